@@ -1,0 +1,152 @@
+#!/usr/bin/env bash
+# Makes sure of the tools, then runs a task.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+cache=${TFWASM_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tfwasm-tools}
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+
+usage() {
+  cat <<'TEXT'
+./x build                       build target/release/tfwasm, with the bundled plugins inside it
+./x demo                        apply, plan, destroy and replay the AWS example against moto
+./x test [PYTEST_ARGS...]       run every test; with arguments, only those end-to-end tests
+./x lint                        check the format, the linters, the types and the licences
+./x shell [COMMAND...]          run the command, or a shell, with the tools on PATH
+./x cloud NAME [-- COMMAND...]  the same, beside a stand-in for that cloud on loopback
+./x bench                       compare time, memory and API calls with the official providers
+./x turns google|openstack      take turns on one state with the official provider
+./x dist                        write a release archive to target/dist
+TEXT
+}
+
+missing() {
+  echo "x: $1 is missing. Install it, or install micromamba and ./x will fetch every tool." >&2
+  exit 1
+}
+
+# A folder is named by its recipe, so that a changed recipe gets a new one.
+recipe_id() { cat "$@" | cksum | cut -d' ' -f1; }
+
+conda_prefix() {
+  local prefix
+  prefix=$cache/conda-$(echo "$*" | recipe_id -)
+  if [ ! -e "$prefix/.ready" ]; then
+    echo "x: installing $*" >&2
+    rm -rf "$prefix"
+    "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2 || return
+    touch "$prefix/.ready"
+  fi
+  echo "$prefix"
+}
+
+compilers() {
+  if [ -n "$conda" ]; then
+    local packages
+    read -ra packages <<<"$(sed -n '/^dependencies:/,$s/^  - //p' "$root/environment.yml" | tr '\n' ' ')"
+    tools=$(conda_prefix "${packages[@]}")
+    export PATH=$tools/bin:$PATH TFWASM_OFFICIAL_PLUGINS=$tools/plugins
+  else
+    command -v cargo >/dev/null || missing "Rust (rustup)"
+    [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] ||
+      missing "Rust's WebAssembly target (rustup target add wasm32-unknown-unknown)"
+  fi
+}
+
+test_tools() {
+  compilers
+  for tool in terraform python3; do command -v $tool >/dev/null || missing $tool; done
+  local venv
+  venv=$cache/venv-$(recipe_id "$root/environment.yml" "$root/tests/requirements.txt")
+  if [ ! -e "$venv/.ready" ]; then
+    echo "x: installing the Python tools" >&2
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install -q -r "$root/tests/requirements.txt" >&2
+    touch "$venv/.ready"
+  fi
+  export PATH=${CARGO_TARGET_DIR:-$root/target}/release:$venv/bin:$PATH PYTHONPATH=$root/tests TFWASM_TOOLS=$cache
+  export CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true PYTHONDONTWRITEBYTECODE=1
+}
+
+old_terraform() {
+  [ -z "$conda" ] || TERRAFORM_1_5=$(conda_prefix terraform=1.5.7)/bin/terraform
+  [ -n "${TERRAFORM_1_5:-}" ] || missing "Terraform 1.5 (name it in TERRAFORM_1_5)"
+  command -v tofu >/dev/null || missing OpenTofu
+  export TERRAFORM_1_5
+}
+
+official_providers() {
+  [ -n "$conda" ] || missing micromamba
+  TFWASM_OFFICIAL_PLUGINS=$(conda_prefix "$@")/plugins
+  export TFWASM_OFFICIAL_PLUGINS
+}
+
+build() { (cd "$root" && cargo build --release --locked); }
+
+task=${1:-help}
+[ $# -eq 0 ] || shift
+case $task in
+build)
+  compilers
+  build
+  ;;
+demo)
+  test_tools
+  build
+  exec python3 -m tasks.demo
+  ;;
+test)
+  test_tools
+  old_terraform
+  build
+  cd "$root"
+  if [ $# -eq 0 ]; then
+    cargo test --release --locked -p tfwasm -p tfwasm-model
+    tfwasm test
+    tfwasm check
+  fi
+  exec pytest -n 3 "$@"
+  ;;
+lint)
+  test_tools
+  cd "$root"
+  cargo fmt --all --check
+  cargo clippy --release --locked --workspace --all-targets -- -D warnings
+  cargo deny --log-level error check licenses sources
+  shellcheck x .ci/run
+  ruff format --check .
+  ruff check .
+  mypy
+  ;;
+shell)
+  test_tools
+  [ $# -gt 0 ] || set -- "${SHELL:-sh}"
+  exec "$@"
+  ;;
+cloud)
+  test_tools
+  exec python3 -m clouds "$@"
+  ;;
+bench)
+  test_tools
+  official_providers terraform-provider-aws=6.46.0 terraform-provider-null=3.3.0
+  build
+  exec python3 -m tasks.bench "$@"
+  ;;
+turns)
+  test_tools
+  official_providers terraform-provider-google=7.33.0 terraform-provider-openstack=1.31.0
+  build
+  exec python3 -m "tasks.turns_${1:?name google or openstack}"
+  ;;
+dist)
+  test_tools
+  build
+  exec python3 -m tasks.dist
+  ;;
+help | -h | --help) usage ;;
+*)
+  usage >&2
+  exit 2
+  ;;
+esac
