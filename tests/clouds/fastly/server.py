@@ -1,0 +1,70 @@
+"""What applies to every request: the key, the rate limit and the watch for overlaps."""
+
+import re
+import threading
+import time
+from typing import Any
+
+from clouds.fastly import blocks, services
+from clouds.fastly.account import Account, Refusal
+from clouds.fastly.state import NOW_SECONDS
+from clouds.kit import Request, Response, reply
+
+HOUR = 3600
+
+
+class StandIn(Account):
+    variable_prefixes = ("FASTLY_",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.overlaps: list[tuple[Request, Request]] = []
+        self._in_flight: dict[int, Request] = {}
+        self._watch = threading.Lock()
+
+    def environment(self) -> dict[str, str]:
+        return {"FASTLY_API_KEY": self.token or "example-fastly-key", "FASTLY_API_URL": self.url}
+
+    def objects(self) -> list[str]:
+        return [f"service {service.id}" for service in self.state.live_services]
+
+    def plant(self, service_id: str, kind: str, name: str, **fields: Any) -> None:
+        service = self.state.services[service_id]
+        version = service.active_version or service.versions[-1]
+        version.of_kind(kind)[name] = {**blocks.blank(self, kind), **fields, "name": name}
+
+    def answer(self, request: Request) -> Response | None:
+        if not re.match("/service/(?!search$).", request.path):
+            return super().answer(request)
+        with self._watch:
+            rivals = [other for other in self._in_flight.values() if other.segments[1] == request.segments[1]]
+            self.overlaps += [(other, request) for other in rivals]
+            self._in_flight[id(request)] = request
+        try:
+            return super().answer(request)
+        finally:
+            with self._watch:
+                del self._in_flight[id(request)]
+
+    def handle(self, request: Request) -> Response:
+        key = request.headers.get("fastly-key", "")
+        if not re.fullmatch(r"\S+", key) or self.token not in (None, key):
+            return reply(401, {"msg": "Provided credentials are missing or invalid"})
+        if request.method == "GET":
+            return self._route(request)
+        reset = (int(time.time() if self.limited else NOW_SECONDS) // HOUR + 1) * HOUR
+        if self.limited:
+            self.state.writes[reset] += 1
+        remaining = self.writes_per_hour - self.state.writes[reset]
+        response = self._route(request) if remaining >= 0 else reply(429, {"msg": "Too many requests"})
+        response.headers |= {"Fastly-RateLimit-Remaining": str(max(remaining, 0)), "Fastly-RateLimit-Reset": str(reset)}
+        return response
+
+    def _route(self, request: Request) -> Response:
+        try:
+            response = (
+                services.route(self, request, request.segments[1:]) if request.segments[:1] == ["service"] else None
+            )
+        except Refusal as refusal:
+            return reply(refusal.status, refusal.body)
+        return response or reply(404, {"msg": "Route not found"})
