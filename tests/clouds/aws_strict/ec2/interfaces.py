@@ -1,0 +1,56 @@
+"""The network interfaces by which load balancers hold their subnets and security groups."""
+
+from clouds.aws_strict.ec2.listing import matching, paged
+from clouds.aws_strict.errors import require
+from clouds.aws_strict.store import Call, Record, digest
+
+FILTERS = {
+    "network-interface-id": "NetworkInterfaceId",
+    "subnet-id": "SubnetId",
+    "vpc-id": "VpcId",
+    "group-id": "Groups.GroupId",
+    "description": "Description",
+    "status": "Status",
+    "interface-type": "InterfaceType",
+    "requester-id": "RequesterId",
+    "attachment.instance-owner-id": "Attachment.InstanceOwnerId",
+}
+
+
+def linger(call: Call, balancer: Record) -> None:
+    call.tables["deleted-balancer"][balancer["LoadBalancerArn"]] = balancer
+    call.delay("lingering", balancer["LoadBalancerArn"], call.knobs.interfaces_linger_for)
+
+
+def describe_network_interfaces(call: Call, p: Record) -> Record:
+    found = {each["NetworkInterfaceId"]: each for each in _interfaces(call)}
+    ids = p.get("NetworkInterfaceIds") or list(found)
+    for key in ids:
+        require(key in found, f"The networkInterface ID '{key}' does not exist", "InvalidNetworkInterfaceID.NotFound")
+    return paged(call, p, "NetworkInterfaces", matching([found[key] for key in ids], p, FILTERS))
+
+
+def in_use(call: Call, filter_name: str, key: str) -> bool:
+    return bool(matching(_interfaces(call), {"Filters": [{"Name": filter_name, "Values": [key]}]}, FILTERS))
+
+
+def _interfaces(call: Call) -> list[Record]:
+    deleted = [each for arn, each in call.tables["deleted-balancer"].items() if call.still("lingering", arn)]
+    return [
+        {
+            "NetworkInterfaceId": f"eni-0{digest(balancer['LoadBalancerArn'], zone['SubnetId'])[:16]}",
+            "Description": f"ELB {balancer['LoadBalancerArn'].partition('/')[2]}",
+            "InterfaceType": "interface" if balancer["Type"] == "application" else f"{balancer['Type']}_load_balancer",
+            "SubnetId": zone["SubnetId"],
+            "AvailabilityZone": zone["ZoneName"],
+            "VpcId": balancer["VpcId"],
+            "Groups": [{"GroupId": group} for group in balancer.get("SecurityGroups", [])],
+            "OwnerId": call.account,
+            "RequesterId": "amazon-elb",
+            "RequesterManaged": True,
+            "Status": "in-use",
+            "Attachment": {"InstanceOwnerId": "amazon-elb", "Status": "attached"},
+        }
+        for balancer in call.where("load-balancer") + deleted
+        for zone in balancer["AvailabilityZones"]
+    ]

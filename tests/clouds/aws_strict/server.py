@@ -1,0 +1,115 @@
+"""Takes a request through authentication, throttling and validation to its handler."""
+
+import pickle
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from botocore import xform_name
+
+from clouds.aws.base import service_model
+from clouds.aws_strict import sts, wire
+from clouds.aws_strict.ec2 import interfaces, security_groups, subnets, vpcs
+from clouds.aws_strict.ec2 import tags as ec2_tags
+from clouds.aws_strict.elb import attributes, balancers, listeners, rules, tags, target_groups, targets, trust_stores
+from clouds.aws_strict.errors import INVALID, AwsError, require
+from clouds.aws_strict.knobs import Knobs
+from clouds.aws_strict.signature import ANONYMOUS, authenticate
+from clouds.aws_strict.store import Call, Record, State, Tables, digest
+from clouds.kit import Request, Response
+
+SERVICES = {"2015-12-01": "elbv2", "2016-11-15": "ec2", "2011-06-15": "sts"}
+HANDLERS = {
+    "elbv2": [attributes, balancers, listeners, rules, tags, target_groups, targets, trust_stores],
+    "ec2": [ec2_tags, interfaces, security_groups, subnets, vpcs],
+    "sts": [sts],
+}
+
+
+class StandIn(Knobs):
+    state: State
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.state = State()
+        self._served = 0
+
+    def snapshot(self) -> bytes:
+        return pickle.dumps(self.state)
+
+    def restore(self, snapshot: bytes) -> None:
+        self.state = pickle.loads(snapshot)
+
+    def objects(self) -> list[str]:
+        return [name for tables in self.state.regions.values() for name in _objects(tables)]
+
+    def handle(self, request: Request) -> Response:
+        self._served += 1
+        request_id = str(uuid.UUID(digest(self._served)[:32]))
+        headers = {"Content-Type": "text/xml", "x-amzn-RequestId": request_id}
+        is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
+        form = {**request.query, **(request.form if is_form else {})}
+        service, action = SERVICES.get(form.pop("Version", ""), ""), form.pop("Action", "")
+        try:
+            operation, handler = _look_up(service, action)
+            is_open = action == "AssumeRoleWithWebIdentity"
+            caller = ANONYMOUS if is_open else authenticate(self, self.state, service, request)
+            self._throttle(service)
+            result = _run(Call(self, self.state, caller), operation, handler, wire.read(operation, form))
+        except AwsError as error:
+            if service == "ec2" and error.code == INVALID:
+                error.code = "InvalidParameterValue"
+            return Response(error.status, wire.write_error(service, error, request_id), headers)
+        return Response(200, wire.write(operation, result, request_id), headers)
+
+    def _throttle(self, service: str) -> None:
+        if self.throttle_next:
+            self.throttle_next -= 1
+        elif not (self.limited and self.throttle_every and self._served % self.throttle_every == 0):
+            return
+        if service == "ec2":
+            raise AwsError("RequestLimitExceeded", "Request limit exceeded.", 503)
+        raise AwsError("Throttling", "Rate exceeded")
+
+
+Handler = Callable[[Call, Record], Record | None]
+
+
+def _look_up(service: str, action: str) -> tuple[Any, Handler]:
+    known = service and action in service_model(service).operation_names
+    require(known, f"The action '{action}' is not valid for this web service and version", "InvalidAction")
+    for module in HANDLERS[service]:
+        if handler := getattr(module, xform_name(action), None):
+            return service_model(service).operation_model(action), handler
+    raise AwsError("InvalidAction", f"AWS has the action {action}, but this fake does not")
+
+
+def _run(call: Call, operation: Any, handler: Handler, parameters: Record) -> Record:
+    service = operation.service_model.service_name
+    if parameters.get("DryRun"):
+        raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
+    if service != "sts":
+        vpcs.ensure_default_vpc(call)
+    before = None if operation.name.startswith(("Describe", "Get")) else pickle.dumps(call.tables)
+    try:
+        return handler(call, parameters) or {}
+    except AwsError as error:
+        # A refused request changes nothing, however far its handler got.
+        if before:
+            call.state.regions[call.account, call.region] = pickle.loads(before)
+        # Operations share checks, but each may use only the codes that the model gives it.
+        if service == "elbv2" and error.code not in {shape.error_code for shape in operation.error_shapes}:
+            error.code = INVALID
+        raise
+
+
+def _objects(tables: Tables) -> Iterator[str]:
+    for kind in ("vpc", "subnet", "security-group", "load-balancer", "target-group", "listener", "rule", "trust-store"):
+        for key, record in tables[kind].items():
+            if not record.get("IsDefault") and record.get("GroupName") != "default":
+                yield f"{kind} {key}"
+            for target, registration in record.get("targets", {}).items():
+                if not registration["deregistered"]:
+                    yield f"target {key},{target}"
+            yield from (f"listener-certificate {key}_{arn}" for arn in record.get("extra_certificates", []))
+            yield from (f"revocation {key},{number}" for number in record.get("revocations", {}))
