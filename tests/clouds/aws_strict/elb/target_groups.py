@@ -22,6 +22,8 @@ from clouds.aws_strict.store import Call, Record, pick
 
 def create_target_group(call: Call, p: Record) -> Record:
     check_name(p["Name"])
+    if p.get("ProtocolVersion") == "":  # how the official provider asks for the default
+        del p["ProtocolVersion"]
     group: Record = {
         "TargetGroupName": p["Name"],
         "TargetType": p.get("TargetType", "instance"),
