@@ -30,6 +30,12 @@ def describe_network_interfaces(call: Call, p: Record) -> Record:
     return paged(call, p, "NetworkInterfaces", matching([found[key] for key in ids], p, FILTERS))
 
 
+def describe_vpc_endpoints(call: Call, p: Record) -> Record:
+    """None can be made here. The official provider looks for them when a subnet or VPC is in use."""
+    require(not p.get("VpcEndpointIds"), "The VPC endpoint does not exist", "InvalidVpcEndpointId.NotFound")
+    return {"VpcEndpoints": []}
+
+
 def in_use(call: Call, filter_name: str, key: str) -> bool:
     return bool(matching(_interfaces(call), {"Filters": [{"Name": filter_name, "Values": [key]}]}, FILTERS))
 
