@@ -98,7 +98,9 @@ class Cloud:
 
     def pointed_at_me(self, inherited: Mapping[str, str]) -> dict[str, str]:
         kept = {name: value for name, value in inherited.items() if not name.startswith(self.variable_prefixes)}
-        return {**kept, "TFWASM_ORIGIN": self.origin, "TFWASM_STAND_IN": self.url, **self.environment()}
+        # A stand-in's delays pass by number of requests, so the host's waits can be short.
+        ours = {"TFWASM_ORIGIN": self.origin, "TFWASM_STAND_IN": self.url, "TFWASM_WAIT_SCALE": "0.01"}
+        return {**kept, **ours, **self.environment()}
 
     def forward(self, request: Request) -> Response:
         with self._one_at_a_time:

@@ -1,0 +1,17 @@
+//! What the AWS plugins share: the Query protocol, and tags.
+
+mod query;
+pub mod tags;
+mod xml;
+
+pub use query::{Call, Client, Dialect};
+pub use xml::Xml;
+
+/// The prefix of a name that the host generated, or `""` for any other name.
+pub fn name_prefix(name: &str) -> String {
+    let suffix = name.len().checked_sub(26).and_then(|start| name.split_at_checked(start));
+    let is_generated = |suffix: &str| {
+        suffix.bytes().take(18).all(|byte| byte.is_ascii_digit()) && suffix.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    suffix.filter(|(_, suffix)| is_generated(suffix)).map(|(prefix, _)| prefix.into()).unwrap_or_default()
+}

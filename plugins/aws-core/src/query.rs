@@ -1,0 +1,117 @@
+//! AWS's Query protocol: a form goes out, and XML comes back.
+
+use tfwasm_sdk::ErrorKind;
+use tfwasm_sdk::http::{Request, Response};
+use tfwasm_sdk::prelude::*;
+
+use crate::Xml;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// Lists are `Name.member.1`, results are wrapped, and pages have a `NextMarker`.
+    Query,
+    /// Lists are `Name.1`, and pages have a `nextToken`.
+    Ec2,
+}
+
+pub struct Client {
+    pub service: Service,
+    pub version: &'static str,
+    pub dialect: Dialect,
+}
+
+/// An action with its parameters. Nulls are left out.
+#[must_use = "a call does nothing until it is sent"]
+pub struct Call<'a> {
+    client: &'a Client,
+    action: &'static str,
+    parameters: Json,
+    gone_codes: &'static [&'static str],
+}
+
+impl Client {
+    pub fn call(&self, action: &'static str, parameters: Json) -> Call<'_> {
+        Call { client: self, action, parameters, gone_codes: &[] }
+    }
+
+    /// Sends independent calls at the same time. Each has its own result.
+    pub fn send_all<const N: usize>(&self, calls: [Call; N]) -> Result<[Result<Xml>; N]> {
+        let mut responses = http::send_all(calls.iter().map(Call::request))?.into_iter();
+        Ok(calls.map(|call| call.interpret(&responses.next().ok_or_else(|| Error::new("a response is missing"))?)))
+    }
+}
+
+impl Call<'_> {
+    /// The error codes that mean that the object does not exist.
+    pub fn gone_on(self, gone_codes: &'static [&'static str]) -> Self {
+        Call { gone_codes, ..self }
+    }
+
+    /// The action's result. An error has AWS's code.
+    pub fn send(&self) -> Result<Xml> {
+        self.interpret(&self.request().send()?)
+    }
+
+    /// The members of one list of the result, from every page.
+    pub fn pages(mut self, list: &str) -> Result<Vec<Xml>> {
+        let (given, asked) = if self.client.dialect == Dialect::Ec2 { ("nextToken", "NextToken") } else { ("NextMarker", "Marker") };
+        let mut members = Vec::new();
+        loop {
+            let page = self.send()?;
+            members.extend_from_slice(page.list(list));
+            match page.get::<String>(given) {
+                Some(next) => self.parameters[asked] = next.into(),
+                None => return Ok(members),
+            }
+        }
+    }
+
+    fn request(&self) -> Request {
+        let mut fields = vec![("Action".into(), self.action.into()), ("Version".into(), self.client.version.into())];
+        self.flatten("", &self.parameters, &mut fields);
+        self.client.service.post("/").form(fields)
+    }
+
+    fn flatten(&self, name: &str, value: &Json, fields: &mut Vec<(String, String)>) {
+        let is_query = self.client.dialect == Dialect::Query;
+        match value {
+            Json::Null => {}
+            Json::Object(members) => members.iter().for_each(|(key, member)| {
+                self.flatten(&if name.is_empty() { key.clone() } else { format!("{name}.{key}") }, member, fields)
+            }),
+            Json::Array(members) if members.is_empty() && is_query => fields.push((name.into(), String::new())),
+            Json::Array(members) => members.iter().zip(1..).for_each(|(member, position): (_, u32)| {
+                self.flatten(&format!("{name}{}.{position}", if is_query { ".member" } else { "" }), member, fields)
+            }),
+            Json::String(text) => fields.push((name.into(), text.clone())),
+            other => fields.push((name.into(), other.to_string())),
+        }
+    }
+
+    fn interpret(&self, response: &Response) -> Result<Xml> {
+        let action = self.action;
+        if !response.is_success() {
+            return Err(self.refusal(response));
+        }
+        let reply = Xml::parse(&response.text())?;
+        if reply.name != format!("{action}Response") {
+            bail!("the reply to {action} is a <{}>, not AWS's answer", reply.name);
+        }
+        Ok(reply.find(&format!("{action}Result")).cloned().unwrap_or(reply))
+    }
+
+    fn refusal(&self, response: &Response) -> Error {
+        let reply = Xml::parse(&response.text()).unwrap_or_default();
+        let Some(details) = reply.find("Error").or(reply.find("Errors/Error")) else {
+            return Error::new(format!("{} was answered with status {}", self.action, response.status));
+        };
+        let (code, message) = (details.text("Code"), details.text("Message"));
+        let request_id = reply.text("RequestId") + &reply.text("RequestID");
+        let mut error = Error::new(format!("{} failed with {code}: {message} (request id {request_id})", self.action));
+        error.status = Some(response.status);
+        if self.gone_codes.contains(&code.as_str()) {
+            error.kind = ErrorKind::Gone;
+        }
+        error.with_code(code)
+    }
+}

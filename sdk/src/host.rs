@@ -1,0 +1,80 @@
+//! What a plugin can ask of the host, besides HTTP.
+
+use std::time::Duration;
+
+use tfwasm_model::Value;
+
+use crate::dispatch::{from_wit, to_wit};
+use crate::internal::bindings::tfwasm::plugin::host as wit;
+use crate::{Error, Result};
+
+/// The provider settings that the manifest marks visible.
+pub fn settings() -> Value {
+    from_wit(wit::settings())
+}
+
+/// Something that authentication learnt, such as `account_id`.
+pub fn fact(name: &str) -> Result<Option<String>> {
+    wit::fact(name).map_err(Error::from_wit)
+}
+
+/// Hands the host attributes that only this call knows, and tells it that the object exists.
+pub fn checkpoint(attributes: &Value) {
+    wit::checkpoint(&to_wit(attributes));
+}
+
+/// Asks until there is an answer, at the host's pace and within the resource's timeout.
+pub fn poll<T>(awaited: &str, mut ask: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+    let mut attempt = 0;
+    loop {
+        if let Some(answer) = ask()? {
+            return Ok(answer);
+        }
+        back_off(attempt, awaited)?;
+        attempt += 1;
+    }
+}
+
+/// One wait of a loop that [`poll`] cannot express.
+pub fn back_off(attempt: u32, awaited: &str) -> Result<()> {
+    wit::back_off(attempt, awaited).map_err(Error::from_wit)
+}
+
+pub fn sleep(time: Duration) -> Result<()> {
+    wit::sleep(time.as_millis().try_into().unwrap_or(u32::MAX)).map_err(Error::from_wit)
+}
+
+/// Holds `key` against this provider's other operations until this one ends.
+pub fn lock(key: &str) -> Result<()> {
+    wit::lock(key).map_err(Error::from_wit)
+}
+
+/// The time since 1970.
+pub fn now() -> Duration {
+    Duration::from_millis(wit::now())
+}
+
+/// Recorded randomness: for names and tokens, not for secrets.
+pub fn random() -> u64 {
+    wit::random()
+}
+
+/// A version 4 UUID, for a request that the API deduplicates.
+pub fn uuid() -> String {
+    let hex = format!("{:016x}{:016x}", random(), random());
+    format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
+}
+
+/// Writes a line that `TF_LOG=DEBUG` shows.
+pub fn log(message: &str) {
+    wit::log(message);
+}
+
+/// Warns the user about the attribute at a dotted path, or about the whole resource if that is empty.
+pub fn warn(path: &str, message: &str) {
+    wit::report(wit::Severity::Warning, Some(path), message);
+}
+
+pub(crate) fn refuse(path: &str, message: &str) {
+    wit::report(wit::Severity::Error, Some(path), message);
+}
