@@ -1,0 +1,90 @@
+//! Reading the files that users write, and replacing files safely.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::limits;
+
+fn read_limited(file: impl Read, path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() as u64 <= limits::FILE_BYTES, "{} is larger than the limit of {} MiB", path.display(), limits::FILE_BYTES >> 20);
+    Ok(bytes)
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    read_limited(std::fs::File::open(path).with_context(|| format!("cannot open {}", path.display()))?, path)
+}
+
+/// Reads a file that another file names, which must lie below `folder`, links included.
+pub fn read_below(folder: &Path, relative: &Path) -> Result<Vec<u8>> {
+    let opened = cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority()).and_then(|folder| folder.open(relative));
+    let file = opened.with_context(|| format!("cannot open {} below {}", relative.display(), folder.display()))?;
+    read_limited(file, relative)
+}
+
+/// UTF-8 text, without the byte order mark that some editors add.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = String::from_utf8(read(path)?).ok().with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+/// Puts the home folder in place of a leading `~/`.
+pub fn expand_home(path: &str) -> PathBuf {
+    path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
+}
+
+/// Writes beside the file and renames, so that no reader sees half of it.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let write = || -> Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o644)).tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Where Terraform keeps a working directory's own data, and tfwasm's folder there.
+pub fn data_folder() -> PathBuf {
+    PathBuf::from(std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into())).join("tfwasm")
+}
+
+/// tfwasm's folder under `$XDG_CACHE_HOME`, say, or else under its default in the home folder.
+pub fn user_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
+    let configured = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(configured.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("tfwasm"))
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+/// A newer format is the likely cause of any other complaint, so it is reported in their place.
+fn parse<T, E>(parsed: Result<T, E>, found: Option<Versioned>, known: u32) -> Result<T>
+where
+    E: std::error::Error + Send + Sync + 'static,
+{
+    match found {
+        Some(Versioned { format }) if format > known => {
+            bail!("it has format {format}, and this tfwasm reads up to format {known}; upgrade tfwasm")
+        }
+        _ => Ok(parsed?),
+    }
+}
+
+pub fn parse_toml<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T> {
+    parse(toml::from_str(text), toml::from_str(text).ok(), known_format)
+}
+
+pub fn parse_json<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T> {
+    parse(serde_json::from_str(text), serde_json::from_str(text).ok(), known_format)
+}

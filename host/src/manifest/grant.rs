@@ -1,0 +1,71 @@
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use super::Style;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Read,
+    /// A write that does no more when it is sent twice.
+    Repeatable,
+    Write,
+}
+
+/// One line of a plugin's `allow` list, such as `read GET /v1/apps/{app}/machines?region&state`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Grant {
+    pub access: Access,
+    /// `GET /v1/apps/{app}`, `DescribeVpcs` or `mutation createApp`.
+    pub operation: String,
+    /// The query parameters that it may carry.
+    pub query: Vec<String>,
+}
+
+impl TryFrom<String> for Grant {
+    type Error = String;
+
+    fn try_from(line: String) -> Result<Grant, String> {
+        let (access, rest) = match line.split_once(' ') {
+            Some(("read", rest)) => (Access::Read, rest),
+            Some(("repeatable", rest)) => (Access::Repeatable, rest),
+            Some(("write", rest)) => (Access::Write, rest),
+            _ => return Err("a grant is `read`, `repeatable` or `write`, a space, and the operation".into()),
+        };
+        let (operation, query) = rest.trim().split_once('?').unwrap_or((rest.trim(), ""));
+        let query = query.split('&').filter(|name| !name.is_empty()).map(String::from).collect();
+        Ok(Grant { access, operation: operation.into(), query })
+    }
+}
+
+impl Grant {
+    pub(super) fn check_fits(&self, style: Style) -> Result<()> {
+        let words: Vec<&str> = self.operation.split(' ').collect();
+        let (fits, example) = match style {
+            Style::Rest => {
+                let methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
+                (matches!(words[..], [method, path] if methods.contains(&method) && path.starts_with('/')), "GET /things/{id}")
+            }
+            Style::Action => (words.len() == 1 && self.query.is_empty(), "DescribeThings"),
+            Style::Graphql => (matches!(words[..], ["query" | "mutation", _]) && self.query.is_empty(), "query thing"),
+        };
+        ensure!(fits, "this service's grants look like \"read {example}\"");
+        let changes = matches!(words[0], "mutation" | "PUT" | "PATCH" | "DELETE");
+        ensure!(!changes || self.access != Access::Read, "`{}` is not a read; say `write` or `repeatable`", self.operation);
+        Ok(())
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let access = match self.access {
+            Access::Read => "read",
+            Access::Repeatable => "repeatable",
+            Access::Write => "write",
+        };
+        let mark = if self.query.is_empty() { "" } else { "?" };
+        write!(out, "{access} {}{mark}{}", self.operation, self.query.join("&"))
+    }
+}

@@ -1,0 +1,199 @@
+//! The manifest: what a user reviews and trusts. `docs/manifest.md` is its reference.
+
+mod grant;
+mod service;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use tfwasm_model::Type;
+use tfwasm_model::schema::{Attribute, Attributes, Mode};
+use toml::Spanned;
+
+pub use grant::{Access, Grant};
+pub use service::{Rate, Retry, Service, Step, Style};
+
+use crate::net::auth::Auth;
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub format: u32,
+    /// The provider's type name: the `aws` of `aws_vpc`.
+    pub name: Spanned<String>,
+    pub version: Spanned<String>,
+    #[serde(default)]
+    pub description: String,
+    /// The address of the provider that this one stands in for, such as `hashicorp/aws`.
+    pub replaces: Option<String>,
+    /// The settings that plugins may see.
+    #[serde(default)]
+    pub visible: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub provider: Attributes,
+    #[serde(default)]
+    pub provider_meta: Attributes,
+    #[serde(default)]
+    unused_settings: Vec<UnusedSettings>,
+    /// For each setting, the variables that stand in for it.
+    #[serde(default)]
+    pub environment: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub auth: Auth,
+    #[serde(default)]
+    pub transport: TransportSettings,
+    #[serde(default)]
+    pub timing: Timing,
+    #[serde(default)]
+    pub services: BTreeMap<String, Service>,
+    pub plugins: BTreeMap<Spanned<String>, PluginEntry>,
+}
+
+/// String settings that are accepted so that existing provider blocks work, and warn when set.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UnusedSettings {
+    within: Option<Spanned<String>>,
+    /// Separated by white space.
+    names: String,
+    reason: String,
+}
+
+/// The names of the settings that shape connections.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TransportSettings {
+    pub http_proxy: Option<String>,
+    pub https_proxy: Option<String>,
+    pub no_proxy: Option<String>,
+    pub ca_bundle: Option<String>,
+    pub client_certificate: Option<String>,
+    pub client_key: Option<String>,
+    pub insecure: Option<String>,
+    pub max_retries: Option<String>,
+    pub request_timeout: Option<String>,
+    pub user_agent: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timing {
+    /// How long a new object may stay invisible.
+    pub visible_within: Span,
+    /// How long a read may lag behind a write.
+    pub settled_within: Span,
+}
+
+impl Default for Timing {
+    fn default() -> Timing {
+        Timing { visible_within: Span(Duration::from_secs(120)), settled_within: Span(Duration::from_secs(20)) }
+    }
+}
+
+/// A duration written as `90s` or `5m`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Span(pub Duration);
+
+impl TryFrom<String> for Span {
+    type Error = humantime::DurationError;
+
+    fn try_from(text: String) -> Result<Span, Self::Error> {
+        humantime::parse_duration(&text).map(Span)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PluginEntry {
+    /// The folder of the Rust crate that `tfwasm build` compiles.
+    #[serde(rename = "crate")]
+    pub crate_folder: Option<PathBuf>,
+    /// The component, below the manifest's folder.
+    wasm: Option<PathBuf>,
+    #[serde(default)]
+    pub resources: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub data_sources: Vec<Spanned<String>>,
+    /// For each service, the operations that this plugin may ask for.
+    #[serde(default)]
+    pub allow: BTreeMap<String, Vec<Spanned<Grant>>>,
+}
+
+impl PluginEntry {
+    pub fn wasm_path(&self, name: &str) -> PathBuf {
+        self.wasm.clone().unwrap_or_else(|| format!("target/tfwasm/{name}.wasm").into())
+    }
+}
+
+fn is_plain_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-'))
+}
+
+impl Manifest {
+    pub fn parse(text: &str) -> Result<Manifest> {
+        let mut manifest: Manifest = crate::files::parse_toml(text, FORMAT)?;
+        let line = |span: std::ops::Range<usize>| format!("line {}", text[..span.start].matches('\n').count() + 1);
+        manifest.add_unused_settings(&line)?;
+        manifest.check(&line)?;
+        Ok(manifest)
+    }
+
+    pub fn name(&self) -> &str {
+        self.name.get_ref()
+    }
+
+    fn add_unused_settings(&mut self, line: &dyn Fn(std::ops::Range<usize>) -> String) -> Result<()> {
+        for unused in &self.unused_settings {
+            let attributes = match &unused.within {
+                None => &mut self.provider,
+                Some(block) => match self.provider.get_mut(block.get_ref()).and_then(|block| block.nested.as_mut()) {
+                    Some(nested) => &mut nested.attributes,
+                    None => bail!("{}: [provider] has no block `{block}`", line(block.span())),
+                },
+            };
+            for name in unused.names.split_whitespace() {
+                let no_effect = Some(unused.reason.clone());
+                attributes.entry(name.into()).or_insert(Attribute { no_effect, ..Attribute::of(Type::String, Mode::Optional) });
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&self, line: &dyn Fn(std::ops::Range<usize>) -> String) -> Result<()> {
+        for name in self.plugins.keys().chain([&self.name]) {
+            let rule = "lower-case letters, digits and hyphens, starting with a letter";
+            ensure!(is_plain_name(name.get_ref()), "{}: the name {:?} must be {rule}", line(name.span()), name.get_ref());
+        }
+        semver::Version::parse(self.version.get_ref())
+            .with_context(|| format!("{}: the version must look like 1.2.3", line(self.version.span())))?;
+        crate::schema::check_attributes(&self.provider, false).context("in [provider]")?;
+        crate::schema::check_attributes(&self.provider_meta, false).context("in [provider_meta]")?;
+        for name in &self.visible {
+            let exists = self.provider.contains_key(name.get_ref()) || self.environment.contains_key(name.get_ref());
+            ensure!(exists, "{}: `{name}` is in neither [provider] nor [environment]", line(name.span()));
+            let is_credential = self.auth.credential_settings().contains(&name.get_ref().as_str());
+            ensure!(!is_credential, "{}: `{name}` is a credential, which plugins may not see", line(name.span()));
+        }
+        let (mut resources, mut data_sources) = (BTreeSet::new(), BTreeSet::new());
+        for plugin in self.plugins.values() {
+            for (names, seen) in [(&plugin.resources, &mut resources), (&plugin.data_sources, &mut data_sources)] {
+                for name in names {
+                    ensure!(seen.insert(name.get_ref()), "{}: `{name}` is routed twice; keep one", line(name.span()));
+                }
+            }
+            for (name, grant) in plugin.allow.iter().flat_map(|(name, grants)| grants.iter().map(move |grant| (name, grant))) {
+                let at = line(grant.span());
+                let service = self.services.get(name).with_context(|| format!("{at}: there is no [services.{name}]"))?;
+                grant.get_ref().check_fits(service.style).with_context(|| at)?;
+            }
+        }
+        self.services.iter().try_for_each(|(name, service)| service.check().with_context(|| format!("in [services.{name}]")))
+    }
+}

@@ -1,0 +1,95 @@
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use super::Span;
+
+/// One API that plugins may name.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Service {
+    /// The base URL, in which `{region}` may stand. Left out when the authentication scheme knows it.
+    pub url: Option<String>,
+    /// Settings (`endpoints.ec2`) and variables (`$AWS_ENDPOINT_URL`) that replace it; the first set wins.
+    pub url_from: Vec<String>,
+    pub style: Style,
+    /// What the authentication scheme needs to know about this service.
+    pub auth: BTreeMap<String, String>,
+    /// Headers that a plugin may set, besides `content-type` and `accept`.
+    pub request_headers: Vec<String>,
+    /// Headers that a plugin may read, besides `content-type`.
+    pub response_headers: Vec<String>,
+    /// The response header that identifies a call to the API's support.
+    pub request_id: Option<String>,
+    /// Names of JSON members, form fields, XML elements and headers whose values are secret.
+    pub secret_fields: Vec<String>,
+    pub retry: Vec<Retry>,
+    pub rate: Vec<Rate>,
+}
+
+/// What tells one of a service's operations from another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Style {
+    /// The method and path.
+    #[default]
+    Rest,
+    /// The `Action` field of a form posted to `/`.
+    Action,
+    /// The root fields of a document posted to `/graphql`.
+    Graphql,
+}
+
+/// The part of a resource's life in which a request is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Create,
+    Read,
+    Update,
+    Delete,
+}
+
+/// A refusal that will pass. It promises that the request had no effect, so even a write is sent again.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retry {
+    /// Each list matches when it is empty or any member does.
+    pub status: Vec<u16>,
+    /// Text that the body contains.
+    pub body: Vec<String>,
+    pub operations: Vec<String>,
+    pub during: Vec<Step>,
+    /// How long to go on. Otherwise the provider's number of retries applies.
+    pub within: Option<Span>,
+    /// The opposite: this refusal is final, though its status is usually retried.
+    pub never: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rate {
+    #[serde(default)]
+    pub operations: Vec<String>,
+    pub per_second: f64,
+    pub burst: u32,
+    /// Each method and path has an allowance of its own.
+    #[serde(default)]
+    pub per_path: bool,
+}
+
+impl Service {
+    pub(super) fn check(&self) -> Result<()> {
+        if let Some(url) = &self.url {
+            url::Url::parse(&url.replace("{region}", "region")).with_context(|| format!("`url` is {url:?}"))?;
+        }
+        for rate in &self.rate {
+            ensure!(rate.per_second >= 0.001 && rate.burst > 0, "`per_second` and `burst` must be above zero");
+        }
+        for rule in &self.retry {
+            ensure!(!rule.status.is_empty() || !rule.body.is_empty(), "a retry rule needs `status` or `body`");
+        }
+        Ok(())
+    }
+}

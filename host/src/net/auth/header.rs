@@ -1,0 +1,47 @@
+//! A static token in one header.
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use http::HeaderName;
+use serde::Deserialize;
+
+use super::{Scheme, Target, secret_header};
+use crate::net::Transport;
+use crate::settings::Settings;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Options {
+    pub header: String,
+    /// Such as `Bearer `.
+    #[serde(default)]
+    pub prefix: String,
+    pub setting: String,
+    /// A bool setting that turns authentication off.
+    pub unless: Option<String>,
+}
+
+struct StaticHeader {
+    options: Options,
+    settings: Settings,
+}
+
+pub fn open(options: &Options, settings: &Settings) -> Box<dyn Scheme> {
+    Box::new(StaticHeader { options: options.clone(), settings: settings.clone() })
+}
+
+#[async_trait]
+impl Scheme for StaticHeader {
+    async fn sign(&self, transport: &Transport, _: Target<'_>, request: &mut reqwest::Request) -> Result<()> {
+        let Options { header, prefix, setting, unless } = &self.options;
+        if unless.as_ref().is_some_and(|switch| self.settings.flag(switch)) {
+            return Ok(());
+        }
+        let token = self.settings.text(setting);
+        let token = token.with_context(|| format!("There is no credential. Set {}.", self.settings.places(setting)))?;
+        transport.conceal(token);
+        let name = HeaderName::try_from(header).context("The manifest's [auth] names no valid header")?;
+        request.headers_mut().insert(name, secret_header(&format!("{prefix}{token}"), &self.settings.origin(setting))?);
+        Ok(())
+    }
+}
