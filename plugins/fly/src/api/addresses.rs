@@ -1,0 +1,56 @@
+//! An app's IP addresses. Only GraphQL knows their ids and types.
+
+use serde::Deserialize;
+use tfwasm_sdk::prelude::*;
+
+use super::{Fly, create_unnamed};
+
+const LIST: &str = "query($app: String!, $after: String) { app(name: $app) { ipAddresses(after: $after) { \
+    nodes { id address type region } pageInfo { hasNextPage endCursor } } } }";
+const ALLOCATE: &str = "mutation($app: ID!, $type: IPAddressType!, $region: String) { \
+    allocateIpAddress(input: {appId: $app, type: $type, region: $region}) { ipAddress { id } app { sharedIpAddress } } }";
+const RELEASE: &str =
+    "mutation($app: ID!, $ip: String) { releaseIpAddress(input: {appId: $app, ip: $ip}) { app { name } } }";
+
+#[derive(Deserialize)]
+pub struct Address {
+    pub id: String,
+    pub address: IpAddr,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub region: Option<String>,
+}
+
+impl Fly {
+    pub fn addresses(&self, app: &str) -> Result<Vec<Address>> {
+        self.every(LIST, json!({ "app": app }), "/app/ipAddresses")
+    }
+
+    /// Either key will do: an import has no id, and some states of the original have no address.
+    pub fn find_ip(&self, app: &str, id: Option<String>, address: Option<IpAddr>) -> Result<Option<Address>> {
+        if id.is_none() && address.is_none() {
+            bail!("the state has neither an id nor an address; remove it and import the address as APP,ADDRESS");
+        }
+        let is_wanted = |held: &Address| id.as_ref() == Some(&held.id) || address == Some(held.address);
+        Ok(self.addresses(app)?.into_iter().find(is_wanted))
+    }
+
+    /// Gives the id of the new address.
+    pub fn allocate_ip(&self, app: &str, kind: &str, region: &str) -> Result<String> {
+        let variables = json!({ "app": app, "type": kind, "region": region });
+        create_unnamed(
+            &format!("addresses of {app}"),
+            || Ok(self.addresses(app)?.into_iter().filter(|held| held.kind == kind).map(|held| held.id).collect()),
+            || self.graphql(ALLOCATE, variables, "/allocateIpAddress/ipAddress/id"),
+        )
+    }
+
+    pub fn allocate_shared_ip(&self, app: &str) -> Result<IpAddr> {
+        let variables = json!({ "app": app, "type": "shared_v4", "region": "global" });
+        self.graphql(ALLOCATE, variables, "/allocateIpAddress/app/sharedIpAddress")
+    }
+
+    pub fn release_ip(&self, app: &str, address: IpAddr) -> Result<()> {
+        self.graphql::<String>(RELEASE, json!({ "app": app, "ip": address }), "/releaseIpAddress/app/name").map(drop)
+    }
+}
