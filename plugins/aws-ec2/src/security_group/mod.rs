@@ -1,0 +1,156 @@
+mod permissions;
+mod rule;
+
+use aws_core::Xml;
+use aws_core::tags::{self, Tagged};
+use tfwasm_sdk::prelude::*;
+
+use self::permissions::{EGRESS, INGRESS, Permissions};
+use self::rule::Rule;
+use crate::api::{Ec2, GROUP, VPC};
+
+/// A firewall for network interfaces. It starts with no rules: the one that allows all outgoing traffic is revoked.
+#[derive(Schema)]
+#[tf(resource = "aws_security_group", legacy, version = 1, import = "{id}@{region}", import = "{id}")]
+#[tf(identity = "id, account_id?, region?", natural_key = "name, vpc_id", timeouts = "create 10m, delete 15m")]
+pub struct SecurityGroup {
+    /// The group's id.
+    #[tf(computed, key, pattern = "sg-[0-9a-z]+")]
+    id: String,
+    /// The group's ARN.
+    #[tf(computed)]
+    arn: String,
+    /// The account that owns it.
+    #[tf(computed)]
+    owner_id: String,
+    /// Its region, if that is not the provider's.
+    #[tf(computed, default_from = "region", replace)]
+    region: String,
+    /// Its name, which is unique in the VPC. One is made up if it is not set.
+    #[tf(
+        generate = "terraform-",
+        prefix_from = "name_prefix",
+        replace,
+        max_length = 255,
+        conflicts_with = "name_prefix"
+    )]
+    name: String,
+    /// The start of a made-up name.
+    #[tf(optional, computed, replace, max_length = 229)]
+    name_prefix: Option<String>,
+    /// What it is for. EC2 cannot change this, so a change replaces the group.
+    #[tf(default = "Managed by Terraform", replace, max_length = 255)]
+    description: String,
+    /// Its VPC, or else the region's default one.
+    #[tf(optional, computed, replace)]
+    vpc_id: String,
+    /// All the incoming traffic that it allows. With none written, other resources may manage it; `= []` allows none.
+    #[tf(optional, computed, set, objects, may_be_empty)]
+    ingress: Vec<Rule>,
+    /// All the outgoing traffic that it allows, in the same way as `ingress`.
+    #[tf(optional, computed, set, objects, may_be_empty)]
+    egress: Vec<Rule>,
+    /// Whether deleting it first revokes its rules, and other groups' rules that name it.
+    #[tf(default = false, local)]
+    revoke_rules_on_delete: bool,
+    #[tf(flatten)]
+    tagged: Tagged,
+}
+
+impl Resource for SecurityGroup {
+    type Api = Ec2;
+
+    fn validate(config: &SecurityGroupPlan, report: &Report) {
+        for (path, name) in [("name", Some(&config.name)), ("name_prefix", config.name_prefix.as_ref())] {
+            if name.is_some_and(|name| name.starts_with("sg-")) {
+                report.error(path, "EC2 keeps `sg-` for ids. Begin the name with something else.");
+            }
+        }
+        rule::validate(report, "ingress", config.ingress.as_deref().unwrap_or_default());
+        rule::validate(report, "egress", config.egress.as_deref().unwrap_or_default());
+    }
+
+    fn plan(_: &Ec2, draft: &mut Draft<SecurityGroup>) -> Result<()> {
+        tags::plan(draft);
+        rule::plan(draft, "ingress")?;
+        rule::plan(draft, "egress")
+    }
+
+    fn create(api: &Ec2, plan: &SecurityGroupPlan) -> Result<SecurityGroupKey> {
+        let request = json!({
+            "GroupName": plan.name,
+            "GroupDescription": plan.description,
+            "VpcId": plan.vpc_id,
+            "TagSpecification": GROUP.tag_specification(&plan.tagged),
+        });
+        let key = SecurityGroupKey { id: api.call("CreateSecurityGroup", request).send()?.required("groupId")? };
+        Self::checkpoint(&key);
+        let group = api.wait_for(&GROUP, &key.id, |_| Ok(true))?;
+        EGRESS.enforce(api, &group, plan.egress.as_deref().unwrap_or_default())?;
+        INGRESS.enforce(api, &group, plan.ingress.as_deref().unwrap_or_default())?;
+        Ok(key)
+    }
+
+    fn read(api: &Ec2, prior: SecurityGroupPrior) -> Result<Option<SecurityGroup>> {
+        let Some(group) = api.find(&GROUP, &prior.id)? else { return Ok(None) };
+        let (id, owner_id, name) =
+            (group.required("groupId")?, group.required("ownerId")?, group.required("groupName")?);
+        Ok(Some(SecurityGroup {
+            arn: api.arn(&GROUP, &owner_id, &id)?,
+            owner_id,
+            region: api.region.clone(),
+            name_prefix: Some(aws_core::name_prefix(&name)),
+            name,
+            description: group.text("groupDescription"),
+            vpc_id: group.required("vpcId")?,
+            ingress: Permissions::held(&group, &INGRESS).into_rules(&id, prior.ingress),
+            egress: Permissions::held(&group, &EGRESS).into_rules(&id, prior.egress),
+            revoke_rules_on_delete: false,
+            tagged: Tagged::read(group.pairs("tagSet"), &prior.tagged),
+            id,
+        }))
+    }
+
+    fn delete(api: &Ec2, prior: SecurityGroupPrior) -> Result<()> {
+        if prior.revoke_rules_on_delete == Some(true) {
+            // Groups that name each other would race to revoke the same rules.
+            host::lock("revoking rules")?;
+            let group = api.get(&GROUP, &prior.id)?;
+            for direction in [INGRESS, EGRESS] {
+                direction.enforce(api, &group, &[])?;
+                direction.revoke_references(api, &prior.id)?;
+            }
+        }
+        api.delete(&GROUP, &prior.id)
+    }
+}
+
+impl Update for SecurityGroup {
+    fn update(api: &Ec2, Change { prior, plan, changed, .. }: &Change<SecurityGroup>) -> Result<()> {
+        if changed.ingress || changed.egress {
+            let group = api.get(&GROUP, &prior.id)?;
+            for (direction, is_changed, rules) in
+                [(INGRESS, changed.ingress, &plan.ingress), (EGRESS, changed.egress, &plan.egress)]
+            {
+                if is_changed {
+                    direction.enforce(api, &group, rules.as_deref().unwrap_or_default())?;
+                }
+            }
+        }
+        api.retag(&prior.id, &prior.tagged, &plan.tagged)
+    }
+}
+
+impl LookUp for SecurityGroup {
+    fn look_up(api: &Ec2, plan: &SecurityGroupPlan) -> Result<Option<SecurityGroupKey>> {
+        let vpc = match &plan.vpc_id {
+            Some(id) => Some(id.clone()),
+            None => api.search(&VPC, &[("is-default", "true")])?.first().map(|vpc| vpc.text("vpcId")),
+        };
+        let Some(vpc) = vpc else { return Ok(None) };
+        // A `*` in the name is a wildcard to the filter.
+        let is_named = |group: &Xml| group.text("groupName") == plan.name;
+        let found = api.search(&GROUP, &[("vpc-id", &vpc), ("group-name", &plan.name)])?.into_iter().find(is_named);
+        found.map(|group| Ok(SecurityGroupKey { id: group.required("groupId")? })).transpose()
+    }
+}

@@ -1,0 +1,214 @@
+//! Rules as EC2 holds them: one for each protocol, range of ports and peer, however they were grouped when sent.
+
+use aws_core::Xml;
+use tfwasm_sdk::prelude::*;
+
+use super::rule::{Rule, protocol_name};
+use crate::api::{Ec2, GROUP};
+use crate::blocks;
+
+pub struct Direction {
+    list: &'static str,
+    authorize: &'static str,
+    revoke: &'static str,
+    peer_filter: &'static str,
+}
+
+pub const INGRESS: Direction = Direction {
+    list: "ipPermissions",
+    authorize: "AuthorizeSecurityGroupIngress",
+    revoke: "RevokeSecurityGroupIngress",
+    peer_filter: "ip-permission.group-id",
+};
+pub const EGRESS: Direction = Direction {
+    list: "ipPermissionsEgress",
+    authorize: "AuthorizeSecurityGroupEgress",
+    revoke: "RevokeSecurityGroupEgress",
+    peer_filter: "egress.ip-permission.group-id",
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum PeerKind {
+    Ipv4,
+    Ipv6,
+    PrefixList,
+    Group,
+}
+
+impl PeerKind {
+    /// The list that holds such peers and the member that names one: in a request, then in a reply.
+    fn spelling(self) -> [&'static str; 4] {
+        match self {
+            PeerKind::Ipv4 => ["IpRanges", "CidrIp", "ipRanges", "cidrIp"],
+            PeerKind::Ipv6 => ["Ipv6Ranges", "CidrIpv6", "ipv6Ranges", "cidrIpv6"],
+            PeerKind::PrefixList => ["PrefixListIds", "PrefixListId", "prefixListIds", "prefixListId"],
+            PeerKind::Group => ["Groups", "GroupId", "groups", "groupId"],
+        }
+    }
+}
+
+/// What no two permissions of a group share.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    protocol: String,
+    /// EC2 drops the ports of a protocol that has none.
+    ports: Option<(i64, i64)>,
+    kind: PeerKind,
+    peer: String,
+}
+
+#[derive(Clone)]
+struct Details {
+    description: String,
+    /// The owner of a group in another account.
+    account: Option<String>,
+    /// As they were written or returned, whatever the protocol.
+    ports: (i64, i64),
+    /// Where it was written or returned.
+    position: usize,
+}
+
+#[derive(Default)]
+pub struct Permissions(BTreeMap<Key, Details>);
+
+impl Permissions {
+    fn add(&mut self, rule: &Rule, kind: PeerKind, peer: &str) {
+        let (protocol, ports) = (protocol_name(&rule.protocol), (rule.from_port, rule.to_port));
+        let has_ports = ["tcp", "udp", "icmp", "icmpv6"].contains(&protocol.as_str());
+        let (account, peer) = match (kind, peer.split_once('/')) {
+            (PeerKind::Group, Some((account, id))) => (Some(account.into()), id.into()),
+            _ => (None, blocks::canonical(peer)),
+        };
+        let details = Details { description: rule.description.clone(), account, ports, position: self.0.len() };
+        self.0.insert(Key { protocol, ports: has_ports.then_some(ports), kind, peer }, details);
+    }
+
+    pub fn wanted(rules: &[Rule], own_id: &str) -> Permissions {
+        let mut wanted = Permissions::default();
+        for rule in rules {
+            for (kind, peers) in [
+                (PeerKind::Ipv4, &rule.cidr_blocks),
+                (PeerKind::Ipv6, &rule.ipv6_cidr_blocks),
+                (PeerKind::PrefixList, &rule.prefix_list_ids),
+                (PeerKind::Group, &rule.security_groups),
+            ] {
+                peers.iter().for_each(|peer| wanted.add(rule, kind, peer));
+            }
+            if rule.own_members {
+                wanted.add(rule, PeerKind::Group, own_id);
+            }
+        }
+        wanted
+    }
+
+    pub fn held(group: &Xml, direction: &Direction) -> Permissions {
+        let mut held = Permissions::default();
+        for permission in group.list(direction.list) {
+            let (from_port, to_port) = (permission.get("fromPort").unwrap_or(0), permission.get("toPort").unwrap_or(0));
+            let mut rule = Rule { protocol: permission.text("ipProtocol"), from_port, to_port, ..Rule::default() };
+            for kind in [PeerKind::Ipv4, PeerKind::Ipv6, PeerKind::PrefixList, PeerKind::Group] {
+                let [.., list, member] = kind.spelling();
+                for peer in permission.list(list) {
+                    rule.description = peer.text("description");
+                    match peer.get::<String>("userId").filter(|account| *account != group.text("ownerId")) {
+                        Some(account) => held.add(&rule, kind, &format!("{account}/{}", peer.text(member))),
+                        None => held.add(&rule, kind, &peer.text(member)),
+                    }
+                }
+            }
+        }
+        held
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Takes in more, and names a peer that both have with different descriptions.
+    pub fn absorb(&mut self, more: Permissions) -> Option<String> {
+        let clash = more.without(self).0.into_keys().find(|key| self.0.contains_key(key));
+        self.0.extend(more.0);
+        clash.map(|key| key.peer)
+    }
+
+    /// Those that `other` lacks, or describes differently.
+    fn without(&self, other: &Permissions) -> Permissions {
+        self.only(|key, details| other.0.get(key).is_none_or(|theirs| theirs.description != details.description))
+    }
+
+    fn only(&self, is_kept: impl Fn(&Key, &Details) -> bool) -> Permissions {
+        Permissions(self.0.clone().into_iter().filter(|(key, details)| is_kept(key, details)).collect())
+    }
+
+    /// Keeps each known rule that is held whole, and gathers the rest by protocol, ports and description.
+    pub fn into_rules(self, own_id: &str, mut known: Vec<Rule>) -> Vec<Rule> {
+        known.retain(|rule| Permissions::wanted(std::slice::from_ref(rule), own_id).without(&self).is_empty());
+        known.iter_mut().for_each(|rule| rule.protocol = protocol_name(&rule.protocol));
+        let mut rest: Vec<_> = self.without(&Permissions::wanted(&known, own_id)).0.into_iter().collect();
+        rest.sort_by_key(|(_, details)| details.position);
+        let mut gathered = BTreeMap::new();
+        for (Key { protocol, kind, peer, .. }, Details { description, account, ports: (from_port, to_port), .. }) in
+            rest
+        {
+            let empty = Rule { protocol, from_port, to_port, description, ..Rule::default() };
+            let rule = gathered.entry(empty.clone()).or_insert(empty);
+            match (kind, account) {
+                (PeerKind::Ipv4, _) => rule.cidr_blocks.push(peer),
+                (PeerKind::Ipv6, _) => rule.ipv6_cidr_blocks.push(peer),
+                (PeerKind::PrefixList, _) => rule.prefix_list_ids.push(peer),
+                (PeerKind::Group, _) if peer == own_id => rule.own_members = true,
+                (PeerKind::Group, Some(account)) => rule.security_groups.push(format!("{account}/{peer}")),
+                (PeerKind::Group, None) => rule.security_groups.push(peer),
+            }
+        }
+        known.into_iter().chain(gathered.into_values()).collect()
+    }
+
+    /// In the order written, which is the order that an import is likely to find.
+    fn send(&self, api: &Ec2, action: &'static str, group_id: &str) -> Result<()> {
+        let mut ordered: Vec<_> = self.0.iter().collect();
+        ordered.sort_by_key(|(_, details)| details.position);
+        let permission = |(key, details): (&Key, &Details)| {
+            let [list, member, ..] = key.kind.spelling();
+            let (from_port, to_port) = Some(details.ports).filter(|_| key.protocol != "-1").unzip();
+            let description = Some(&details.description).filter(|text| !text.is_empty());
+            let peer = json!({ member: key.peer, "Description": description, "UserId": details.account });
+            json!({ "IpProtocol": key.protocol, "FromPort": from_port, "ToPort": to_port, list: [peer] })
+        };
+        match ordered.into_iter().map(permission).collect::<Vec<_>>() {
+            none if none.is_empty() => Ok(()),
+            permissions => {
+                api.call(action, json!({ "GroupId": group_id, "IpPermissions": permissions })).send().map(drop)
+            }
+        }
+    }
+}
+
+impl Direction {
+    /// Makes these the group's only rules. New ones come before old ones go, so that no traffic is cut off between.
+    pub fn enforce(&self, api: &Ec2, group: &Xml, rules: &[Rule]) -> Result<()> {
+        let id = group.required("groupId")?;
+        let (held, wanted) = (Permissions::held(group, self), Permissions::wanted(rules, &id));
+        let (missing, surplus) = (wanted.without(&held), held.without(&wanted));
+        let new = missing.only(|key, _| !held.0.contains_key(key));
+        let remaining = match new.send(api, self.authorize, &id) {
+            Err(error) if error.has_code("RulesPerSecurityGroupLimitExceeded") && !surplus.is_empty() => missing,
+            sent => sent.map(|()| missing.without(&new))?,
+        };
+        surplus.send(api, self.revoke, &id)?;
+        remaining.send(api, self.authorize, &id)
+    }
+
+    /// Revokes other groups' rules that name this one.
+    pub fn revoke_references(&self, api: &Ec2, id: &str) -> Result<()> {
+        for other in api.search(&GROUP, &[(self.peer_filter, id)])?.iter().filter(|other| other.text("groupId") != id) {
+            let references = Permissions::held(other, self).only(|key, _| key.peer == id);
+            match references.send(api, self.revoke, &other.required("groupId")?) {
+                Err(error)
+                    if error.has_code("InvalidGroup.NotFound") || error.has_code("InvalidPermission.NotFound") => {}
+                sent => sent?,
+            }
+        }
+        Ok(())
+    }
+}
