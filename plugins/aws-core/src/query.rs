@@ -34,10 +34,17 @@ impl Client {
         Call { client: self, action, parameters, gone_codes: &[] }
     }
 
-    /// Sends independent calls at the same time. Each has its own result.
-    pub fn send_all<const N: usize>(&self, calls: [Call; N]) -> Result<[Result<Xml>; N]> {
-        let mut responses = http::send_all(calls.iter().map(Call::request))?.into_iter();
-        Ok(calls.map(|call| call.interpret(&responses.next().ok_or_else(|| Error::new("a response is missing"))?)))
+    /// Sends independent calls at the same time. Each has its own result, and a None has an empty one.
+    pub fn send_all<'a, const N: usize>(&self, calls: [impl Into<Option<Call<'a>>>; N]) -> Result<[Result<Xml>; N]> {
+        let calls = calls.map(Into::into);
+        let mut results = self.send_each(calls.iter().flatten())?.into_iter();
+        Ok(calls.map(|call| call.and_then(|_| results.next()).unwrap_or_else(|| Ok(Xml::default()))))
+    }
+
+    /// As [`send_all`](Client::send_all), for any number of calls.
+    pub fn send_each<'a>(&self, calls: impl Iterator<Item = &'a Call<'a>> + Clone) -> Result<Vec<Result<Xml>>> {
+        let responses = http::send_all(calls.clone().map(Call::request))?;
+        Ok(calls.zip(&responses).map(|(call, response)| call.interpret(response)).collect())
     }
 }
 

@@ -1,0 +1,180 @@
+//! The calls that are alike for every kind of object with an ARN.
+
+use aws_core::tags::{self, Tagged, Tags};
+use aws_core::{Call, Client, Dialect, Xml};
+use tfwasm_sdk::prelude::*;
+
+use crate::attributes::Attributes;
+
+pub const NAME: &str = "[0-9A-Za-z]([0-9A-Za-z-]*[0-9A-Za-z])?";
+pub const NAME_PREFIX: &str = "[0-9A-Za-z][0-9A-Za-z-]*";
+
+/// The API's words for one kind of object.
+pub struct Kind {
+    /// As messages name it.
+    pub noun: &'static str,
+    /// The stem of its parameters: `TargetGroup` gives `TargetGroupArn` and `TargetGroups`.
+    pub stem: &'static str,
+    pub create: &'static str,
+    pub describe: &'static str,
+    pub delete: &'static str,
+    /// The actions that describe and modify its attributes, if it has any.
+    pub attributes: Option<(&'static str, &'static str)>,
+    /// The codes that say that it, or the parent that was asked about, does not exist.
+    pub not_found: &'static [&'static str],
+}
+
+impl Kind {
+    pub fn arn_of(&self, object: &Xml) -> Result<String> {
+        object.required(&format!("{}Arn", self.stem))
+    }
+
+    /// The parameters that name one object in an action on it.
+    pub fn naming(&self, arn: &str) -> Json {
+        json!({ format!("{}Arn", self.stem): arn })
+    }
+
+    /// The parameters that ask `describe` for one object.
+    pub fn by_arn(&self, arn: &str) -> Json {
+        json!({ format!("{}Arns", self.stem): [arn] })
+    }
+
+    pub fn list(&self) -> String {
+        format!("{}s", self.stem)
+    }
+
+    /// The object of a reply that is about one.
+    pub fn only<'a>(&self, reply: &'a Xml) -> Result<&'a Xml> {
+        reply.list(&self.list()).first().ok_or_else(|| Error::new(format!("AWS's reply lists no {}", self.noun)))
+    }
+}
+
+/// All that the API has on one object.
+pub struct Live {
+    pub arn: String,
+    pub object: Xml,
+    pub attributes: Attributes,
+    pub tags: Tags,
+}
+
+impl Live {
+    /// From the object and the replies to [`Elb::attributes`] and [`Elb::tags`].
+    pub fn new(kind: &Kind, object: &Xml, attributes: Result<Xml>, tags: Result<Xml>) -> Result<Live> {
+        Ok(Live {
+            arn: kind.arn_of(object)?,
+            object: object.clone(),
+            attributes: attributes?.pairs("Attributes"),
+            tags: tags?.pairs("TagDescriptions/member/Tags"),
+        })
+    }
+}
+
+pub struct Elb {
+    pub client: Client,
+    pub region: String,
+}
+
+impl Api for Elb {
+    fn connect(subject: &Value) -> Result<Elb> {
+        let region = subject["region"].as_str();
+        let service = Service::new("elbv2").in_region(region);
+        let client = Client { service, version: "2015-12-01", dialect: Dialect::Query };
+        Ok(Elb { client, region: region.unwrap_or_default().into() })
+    }
+}
+
+impl Elb {
+    pub fn call(&self, action: &'static str, parameters: Json) -> Call<'_> {
+        self.client.call(action, parameters)
+    }
+
+    /// Sends an action on one object.
+    pub fn act(&self, kind: &Kind, action: &'static str, arn: &str, parameters: Json) -> Result<()> {
+        self.call(action, merged(parameters, kind.naming(arn))).send().map(drop)
+    }
+
+    pub fn describe(&self, kind: &Kind, arn: &str) -> Call<'_> {
+        self.call(kind.describe, kind.by_arn(arn)).gone_on(kind.not_found)
+    }
+
+    pub fn attributes(&self, kind: &Kind, arn: &str) -> Option<Call<'_>> {
+        kind.attributes.map(|(describe, _)| self.call(describe, kind.naming(arn)))
+    }
+
+    pub fn tags(&self, arn: &str) -> Call<'_> {
+        self.call("DescribeTags", json!({ "ResourceArns": [arn] }))
+    }
+
+    /// Reads an object in one round trip. One that does not exist is a "gone" error.
+    pub fn read(&self, kind: &Kind, arn: &str) -> Result<Live> {
+        let calls = [Some(self.describe(kind, arn)), self.attributes(kind, arn), Some(self.tags(arn))];
+        let [described, attributes, tags] = self.client.send_all(calls)?;
+        Live::new(kind, kind.only(&described?)?, attributes, tags)
+    }
+
+    /// Every object that the parameters select.
+    pub fn list(&self, kind: &Kind, parameters: Json) -> Result<Vec<Xml>> {
+        let listed = self.call(kind.describe, parameters).gone_on(kind.not_found).pages(&kind.list());
+        Ok(http::unless_gone(listed)?.unwrap_or_default())
+    }
+
+    pub fn arn_by_name(&self, kind: &Kind, name: &str) -> Result<Option<String>> {
+        self.list(kind, json!({ "Names": [name] }))?.first().map(|object| kind.arn_of(object)).transpose()
+    }
+
+    /// Makes an object with its tags, checkpoints it, and gives its ARN.
+    pub fn create(&self, kind: &Kind, parameters: Json, tagged: &Tagged) -> Result<String> {
+        let tags = json!({ "Tags": tags::parameter(&tagged.tags_all) });
+        let (reply, has_tags) = match self.call(kind.create, merged(parameters.clone(), tags)).send() {
+            // Some parts of Gateway Load Balancers can be tagged only once they exist.
+            Err(error) if error.message.contains("cannot specify tags on creation") => {
+                (self.call(kind.create, parameters).send()?, false)
+            }
+            reply => (reply?, true),
+        };
+        let arn = kind.arn_of(kind.only(&reply)?)?;
+        host::checkpoint(&["arn", "id"].map(|name| (name.to_owned(), arn.as_str().into())).into_iter().collect());
+        if !has_tags {
+            self.retag(&arn, &Tagged::default(), tagged)?;
+        }
+        Ok(arn)
+    }
+
+    /// Sends the attributes of `planned` that `prior` does not already have.
+    pub fn set_attributes(&self, kind: &Kind, arn: &str, prior: &Attributes, planned: &Attributes) -> Result<()> {
+        const MOST_IN_A_CALL: usize = 20;
+        let Some((_, modify)) = kind.attributes else { return Ok(()) };
+        let changed = planned.iter().filter(|(key, value)| prior.get(*key) != Some(value));
+        let changed: Vec<Json> = changed.map(|(key, value)| json!({ "Key": key, "Value": value })).collect();
+        changed.chunks(MOST_IN_A_CALL).try_for_each(|some| self.act(kind, modify, arn, json!({ "Attributes": some })))
+    }
+
+    pub fn retag(&self, arn: &str, prior: &Tagged, planned: &Tagged) -> Result<()> {
+        let difference = prior.difference(planned);
+        // Removals go first, to stay within the limit on tags.
+        if !difference.removed.is_empty() {
+            self.call("RemoveTags", json!({ "ResourceArns": [arn], "TagKeys": difference.removed })).send()?;
+        }
+        if !difference.set.is_empty() {
+            self.call("AddTags", json!({ "ResourceArns": [arn], "Tags": tags::parameter(&difference.set) })).send()?;
+        }
+        Ok(())
+    }
+
+    pub fn delete(&self, kind: &Kind, arn: &str) -> Result<()> {
+        self.call(kind.delete, kind.naming(arn)).gone_on(kind.not_found).send().map(drop)
+    }
+}
+
+/// Two sets of parameters as one.
+pub fn merged(mut parameters: Json, more: Json) -> Json {
+    if let Json::Object(more) = more {
+        more.into_iter().for_each(|(name, value)| parameters[name] = value);
+    }
+    parameters
+}
+
+/// Legacy state has `""` or `0` for what is unset.
+pub fn given<T: Default + PartialEq>(value: &Option<T>) -> Option<&T> {
+    value.as_ref().filter(|value| **value != T::default())
+}
