@@ -1,5 +1,7 @@
 //! The calls that are alike for every kind of object with an ARN.
 
+use std::time::Duration;
+
 use aws_core::tags::{self, Tagged, Tags};
 use aws_core::{Call, Client, Dialect, Xml};
 use tfwasm_sdk::prelude::*;
@@ -140,6 +142,14 @@ impl Elb {
         Ok(arn)
     }
 
+    /// Polls an object, which may not be visible yet, until it is ready.
+    pub fn await_ready(&self, kind: &Kind, arn: &str, is_ready: impl Fn(&Xml) -> Result<bool>) -> Result<()> {
+        poll(&format!("the {} to become active", kind.noun), || {
+            let Some(reply) = http::unless_gone(self.describe(kind, arn).send())? else { return Ok(None) };
+            Ok(is_ready(kind.only(&reply)?)?.then_some(()))
+        })
+    }
+
     /// Sends the attributes of `planned` that `prior` does not already have.
     pub fn set_attributes(&self, kind: &Kind, arn: &str, prior: &Attributes, planned: &Attributes) -> Result<()> {
         const MOST_IN_A_CALL: usize = 20;
@@ -177,4 +187,16 @@ pub fn merged(mut parameters: Json, more: Json) -> Json {
 /// Legacy state has `""` or `0` for what is unset.
 pub fn given<T: Default + PartialEq>(value: &Option<T>) -> Option<&T> {
     value.as_ref().filter(|value| **value != T::default())
+}
+
+/// A list as a parameter, left out if it is empty: the Query protocol would send `Name=`.
+pub fn unless_empty(members: impl IntoIterator<Item = impl Into<Json>>) -> Json {
+    let members: Vec<Json> = members.into_iter().map(Into::into).collect();
+    if members.is_empty() { Json::Null } else { members.into() }
+}
+
+/// Polls for something that is worth a wait but not an error. Says whether it came in time.
+pub fn poll_for(patience: Duration, awaited: &str, has_come: impl Fn() -> Result<bool>) -> Result<bool> {
+    let deadline = host::now() + patience;
+    poll(awaited, || Ok(if has_come()? { Some(true) } else { (host::now() > deadline).then_some(false) }))
 }

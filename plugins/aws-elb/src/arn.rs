@@ -28,3 +28,13 @@ pub fn import(mut parsed: Value, attribute: &str) -> Result<Value> {
     parsed.set("region", region);
     Ok(parsed)
 }
+
+/// Whether it is that of a Gateway Load Balancer, or of a part of one.
+pub fn is_gateway(arn: &str) -> bool {
+    resource(arn).split('/').nth(1) == Some("gwy")
+}
+
+/// Each form of an import id, with a region and without.
+pub fn forms_with_region(forms: &[&str]) -> Vec<String> {
+    forms.iter().flat_map(|form| [format!("{form}@{{region}}"), form.to_string()]).collect()
+}

@@ -1,0 +1,129 @@
+//! `aws_lb_target_group_attachment`.
+
+use std::time::Duration;
+
+use aws_core::{Call, Xml};
+use tfwasm_sdk::prelude::*;
+use tfwasm_sdk::schema;
+
+use crate::api::{Elb, given, poll_for};
+use crate::arn;
+
+const NOT_FOUND: &[&str] = &["TargetGroupNotFound", "InvalidTarget"];
+const DRAINING: &str = "Target.DeregistrationInProgress";
+
+/// The registration of one target in a target group.
+#[derive(Schema)]
+#[tf(resource = "aws_lb_target_group_attachment", alias = "aws_alb_target_group_attachment", legacy)]
+#[tf(import = "{target_group_arn},{target_id}", natural_key = "target_group_arn, target_id, port")]
+#[tf(identity = "target_group_arn, target_id, port?, availability_zone?, quic_server_id?, account_id?, region?")]
+pub struct Attachment {
+    /// The group, the target, and any port and zone, separated by commas.
+    #[tf(computed, key)]
+    id: String,
+    /// The region that it is in; the provider's by default.
+    #[tf(computed, default_from = "region", replace)]
+    region: String,
+    /// The group.
+    #[tf(replace, pattern = arn::pattern("targetgroup"))]
+    target_group_arn: String,
+    /// An instance's id, an IP address, or the ARN of a Lambda function or an Application Load Balancer.
+    #[tf(replace, pattern = "[^,@]+")]
+    target_id: String,
+    /// The target's port, if it is not the group's.
+    #[tf(replace, min = 1)]
+    port: Option<u16>,
+    /// The zone of an IP address outside the group's VPC, or `all`.
+    #[tf(replace)]
+    availability_zone: Option<String>,
+    /// What identifies the target in QUIC connection ids: `0x` and 16 hexadecimal digits.
+    #[tf(replace, pattern = "0x[0-9a-fA-F]{16}")]
+    quic_server_id: Option<String>,
+}
+
+impl Resource for Attachment {
+    type Api = Elb;
+
+    fn create(elb: &Elb, plan: &AttachmentPlan) -> Result<AttachmentKey> {
+        plan.call(elb, "RegisterTargets").send()?;
+        Ok(plan.key())
+    }
+
+    fn read(elb: &Elb, prior: AttachmentPrior) -> Result<Option<Attachment>> {
+        let target = AttachmentPlan::from_value(&prior.to_value())?;
+        let Some(live) = target.registration(elb)? else { return Ok(None) };
+        // The arguments are what the API was asked about. It would fill in a port and a zone that are unset.
+        Ok(Some(Attachment {
+            id: prior.id.unwrap_or_else(|| target.key().id),
+            quic_server_id: live.get("Target/QuicServerId"),
+            region: prior.region,
+            target_group_arn: prior.target_group_arn,
+            target_id: prior.target_id,
+            port: prior.port,
+            availability_zone: prior.availability_zone,
+        }))
+    }
+
+    fn delete(elb: &Elb, prior: AttachmentPrior) -> Result<()> {
+        let target = AttachmentPlan::from_value(&prior.to_value())?;
+        target.call(elb, "DeregisterTargets").gone_on(NOT_FOUND).send()?;
+        // Draining can take an hour, and this type has no `timeouts` block to extend the host's 20 minutes.
+        let has_drained = || Ok(target.health(elb)?.text("TargetHealth/Reason") != DRAINING);
+        if !poll_for(Duration::from_secs(19 * 60), "the target to drain", has_drained)? {
+            host::warn("", "The target is deregistered, but its connections are still draining.");
+        }
+        Ok(())
+    }
+
+    fn import(_: &Elb, parsed: Value) -> Result<Value> {
+        arn::import(parsed, "target_group_arn")
+    }
+
+    fn amend(_: &str, schema: &mut schema::Schema) {
+        schema.import = arn::forms_with_region(&[
+            "{target_group_arn},{target_id},,{availability_zone}",
+            "{target_group_arn},{target_id},{port},{availability_zone}",
+            "{target_group_arn},{target_id},{port}",
+            "{target_group_arn},{target_id}",
+        ]);
+    }
+}
+
+impl LookUp for Attachment {
+    fn look_up(elb: &Elb, plan: &AttachmentPlan) -> Result<Option<AttachmentKey>> {
+        let found = http::unless_gone(plan.registration(elb))?.flatten();
+        Ok(found.filter(|live| plan.port.is_none() || live.get("Target/Port") == plan.port).map(|_| plan.key()))
+    }
+}
+
+impl AttachmentPlan {
+    fn key(&self) -> AttachmentKey {
+        let port = given(&self.port).map(u16::to_string).unwrap_or_default();
+        let zone = self.availability_zone.as_deref().unwrap_or_default();
+        let id = format!("{},{},{port},{zone}", self.target_group_arn, self.target_id);
+        AttachmentKey { id: id.trim_end_matches(',').into() }
+    }
+
+    fn call<'a>(&self, elb: &'a Elb, action: &'static str) -> Call<'a> {
+        let target = json!({
+            "Id": self.target_id,
+            "Port": given(&self.port),
+            "AvailabilityZone": given(&self.availability_zone),
+            "QuicServerId": given(&self.quic_server_id),
+        });
+        elb.call(action, json!({ "TargetGroupArn": self.target_group_arn, "Targets": [target] }))
+    }
+
+    fn health(&self, elb: &Elb) -> Result<Xml> {
+        let reply = self.call(elb, "DescribeTargetHealth").gone_on(NOT_FOUND).send()?;
+        let Some(listed) = reply.find("TargetHealthDescriptions") else { bail!("AWS's reply has no list of targets") };
+        listed.children.first().cloned().ok_or_else(|| Error::gone("AWS does not list the target"))
+    }
+
+    /// AWS also describes a target that is leaving, or was never there.
+    fn registration(&self, elb: &Elb) -> Result<Option<Xml>> {
+        let has_left =
+            |health: &Xml| [DRAINING, "Target.NotRegistered"].contains(&health.text("TargetHealth/Reason").as_str());
+        Ok(Some(self.health(elb)?).filter(|health| !has_left(health)))
+    }
+}
