@@ -71,7 +71,7 @@ pub fn read(action: &Xml, prior: Option<&Action>) -> (Option<String>, Option<For
     (action.get("TargetGroupArn").filter(|_| had_arn || !had_block), block.filter(|_| had_block || !had_arn))
 }
 
-/// Plans no change for a spelling, or for stickiness that is off, that only the state has.
+/// Plans no change for a spelling that only the state has.
 pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str) {
     let (prior, planned) = (draft.prior_value.at(&path.into()).clone(), draft.planned_value.at(&path.into()).clone());
     let only_group = |action: &Value| match action["forward"]["0"]["target_group"].items() {
@@ -87,9 +87,16 @@ pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str) {
     if planned["target_group_arn"].is_empty() && only_group(&planned).as_ref() == Some(&prior["target_group_arn"]) {
         draft.keep(&format!("{path}.target_group_arn"));
     }
-    let was_off = prior["forward"]["0"]["stickiness"]["0"]["enabled"] == false.into();
-    if was_off && planned["forward"]["0"]["stickiness"].is_empty() {
-        draft.keep(&format!("{path}.forward.0.stickiness"));
+    // No block means that stickiness is off, and AWS answers with a block that says so.
+    if planned["forward"]["0"]["stickiness"].is_empty() {
+        let (path, mut block) =
+            (format!("{path}.forward.0.stickiness"), prior["forward"]["0"]["stickiness"]["0"].clone());
+        if !block.is_null() {
+            block.set("enabled", false);
+            draft.set(&path, Value::List(vec![block]));
+        } else if prior["forward"].is_empty() {
+            draft.set(&path, Value::Unknown);
+        }
     }
 }
 

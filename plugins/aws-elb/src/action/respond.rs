@@ -17,7 +17,7 @@ pub struct Redirect {
     #[tf(default = "#{host}", max_length = 128)]
     host: String,
     /// The new port.
-    #[tf(default = "#{port}", pattern = r"#\{port\}|[1-9]\d{0,4}")]
+    #[tf(default = "#{port}", pattern = r"#\{port\}|\d+", min = 1, max = 65535)]
     port: String,
     /// The new path, starting with `/`.
     #[tf(default = "/#{path}", pattern = "/.*", max_length = 128)]

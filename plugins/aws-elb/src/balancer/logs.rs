@@ -51,13 +51,18 @@ impl Logs {
     }
 }
 
-/// No block means that the log is off. AWS then still reports its bucket.
+/// No block means that the log is off. The state has a block all the same, with any bucket that AWS remembers.
 pub fn plan(draft: &mut Draft<Balancer>) {
     for name in ["access_logs", "connection_logs", "health_check_logs"] {
+        if !draft.planned_value[name].is_empty() {
+            continue;
+        }
         let mut block = draft.prior_value[name]["0"].clone();
-        if draft.planned_value[name].is_empty() && !block.is_null() {
+        if !block.is_null() {
             block.set("enabled", false);
             draft.set(name, Value::List(vec![block]));
+        } else if draft.prior.is_none() && Logs::exist(name, &draft.plan.load_balancer_type) {
+            draft.set(name, Value::Unknown);
         }
     }
 }

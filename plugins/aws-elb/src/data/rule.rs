@@ -2,7 +2,7 @@
 
 use aws_core::tags::{self, Tags};
 use tfwasm_sdk::prelude::*;
-use tfwasm_sdk::schema::{self, Nested, Nesting, Syntax};
+use tfwasm_sdk::schema::{self, Mode, Nested, Nesting, Syntax};
 
 use super::{Outputs, Search, Shown};
 use crate::api::Elb;
@@ -72,7 +72,7 @@ fn redeclare(attributes: &mut schema::Attributes) {
             attribute.nested = Some(Nested { nesting: Nesting::List, syntax: Syntax::Block, attributes: values });
         }
         if let Some(nested) = &mut attribute.nested {
-            nested.syntax = Syntax::Block;
+            (attribute.mode, nested.syntax) = (Mode::Optional, Syntax::Block);
             redeclare(&mut nested.attributes);
         }
     }

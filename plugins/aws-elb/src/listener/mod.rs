@@ -76,7 +76,10 @@ impl Resource for Listener {
         let mut listener = plan.parameters();
         listener["LoadBalancerArn"] = plan.load_balancer_arn.as_str().into();
         let arn = elb.create(&KIND, listener, &plan.tagged)?;
-        elb.set_attributes(&KIND, &arn, &Attributes::new(), &plan.settings.write())?;
+        // The host could not tell that an inferred protocol has no TCP settings.
+        let mut attributes = plan.settings.write();
+        attributes.retain(|key, _| !(plan.protocol.is_none() && plan.port.is_some() && key.starts_with("tcp.")));
+        elb.set_attributes(&KIND, &arn, &Attributes::new(), &attributes)?;
         Ok(ListenerKey { id: arn.clone(), arn })
     }
 

@@ -50,12 +50,12 @@ pub struct Settings {
     routing_http_response_x_frame_options_header_value: Option<String>,
 }
 
-/// Says for which listeners each setting exists. An unset protocol is inferred from the port and certificate.
+/// Says for which listeners each setting exists. Only the listener of a gateway has no port.
 pub fn amend(schema: &mut schema::Schema) {
     let conditions = [
         ("tcp_", "protocol == TCP|TCP_UDP|TCP_QUIC || !port"),
         ("routing_http_request_", "certificate_arn && protocol != TLS"),
-        ("routing_http_response_", "protocol == HTTP|HTTPS || !protocol && port"),
+        ("routing_http_response_", "port && protocol == HTTP|HTTPS"),
     ];
     for (name, setting) in &mut schema.attributes {
         if let Some((_, condition)) = conditions.iter().find(|(prefix, _)| name.starts_with(prefix)) {

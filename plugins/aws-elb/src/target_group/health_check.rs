@@ -14,7 +14,8 @@ pub struct HealthCheck {
     #[tf(one_of = "HTTP, HTTPS, TCP", equivalence = "case", store = "upper")]
     protocol: Option<String>,
     /// The port of a check, or `traffic-port` for the one on which each target receives traffic.
-    #[tf(default = "traffic-port", applies_when = "/target_type != lambda", pattern = r"traffic-port|[1-9]\d{0,4}")]
+    #[tf(default = "traffic-port", applies_when = "/target_type != lambda")]
+    #[tf(pattern = r"traffic-port|\d+", min = 1, max = 65535)]
     port: Option<String>,
     /// The path that a check asks for.
     #[tf(optional, computed, allowed_when = "protocol != TCP", pattern = "/.*", max_length = 1024)]

@@ -65,8 +65,8 @@ const PERCENTAGE: &str = r"off|100|[1-9]\d?";
 // The plain fields have no `applies_when`: hashicorp/aws expects them in the state even where they mean nothing.
 #[derive(Schema)]
 pub struct Settings {
-    /// The seconds, up to 3600, for which a deregistered target drains.
-    #[tf(default = "300", pattern = r"\d{1,3}|[12]\d{3}|3[0-5]\d\d|3600")]
+    /// The seconds for which a deregistered target drains.
+    #[tf(default = "300", pattern = r"\d+", max = 3600)]
     deregistration_delay: Option<String>,
     /// Whether a Network Load Balancer closes the connections that are left when draining ends.
     #[tf(optional, computed)]
@@ -172,6 +172,10 @@ struct Routing {
     minimum_healthy_targets_percentage: Option<String>,
 }
 
+fn defaults() -> Value {
+    attributes::defaults::<Settings>(&Value::Null)
+}
+
 fn keys(wanted: impl Fn(&[Traffic]) -> bool) -> Vec<Key<'static>> {
     KEYS.iter().filter(|(_, kinds)| wanted(kinds)).map(|(key, _)| *key).collect()
 }
@@ -191,7 +195,7 @@ fn stickiness_keys(kind: &str) -> Vec<Key<'static>> {
 impl Settings {
     /// What a new group has without being told.
     pub fn initial() -> Result<Settings> {
-        Settings::from_value(&attributes::defaults::<Settings>(&Value::Null))
+        Settings::from_value(&defaults())
     }
 
     pub fn write(&self, traffic: Traffic) -> Attributes {
@@ -206,19 +210,19 @@ impl Settings {
         all
     }
 
+    /// What the API leaves out has its default or, if this kind of group lacks it, its prior value.
     pub fn read(live: &Attributes, traffic: Traffic, prior: Option<&Settings>) -> Result<Settings> {
-        let mut unlisted = Value::Null;
-        if let Some(prior) = prior.map(Settings::to_value) {
-            unlisted = Settings::initial()?.to_value();
-            for (name, _) in keys(|kinds| !kinds.contains(&traffic)).iter().filter(|(name, _)| !prior[*name].is_null())
-            {
-                unlisted.set(name, prior[*name].clone());
+        let unlisted = match prior {
+            Some(prior) => {
+                let lacking = keys(|kinds| !kinds.contains(&traffic));
+                attributes::read_over::<Value>(defaults(), &attributes::write(prior, &lacking), &lacking)?
             }
-        }
+            None => Value::Null,
+        };
         let listed = keys(|kinds| kinds.contains(&traffic) || traffic.has_addresses() && kinds != [Function]);
         let stickiness = stickiness_keys(live.get("stickiness.type").map_or("", String::as_str));
         Ok(Settings {
-            stickiness: attributes::read(live, &stickiness)?,
+            stickiness: Some(attributes::read(live, &stickiness)?),
             target_failover: vec![attributes::read(live, FAILOVER)?],
             target_health_state: vec![attributes::read(live, HEALTH_STATE)?],
             target_group_health: Some(GroupHealth {
@@ -235,53 +239,47 @@ impl Settings {
     }
 
     pub fn validate(&self, traffic: Traffic, protocol: &str, report: &Report) {
-        let (values, defaults) = (self.to_value(), attributes::defaults::<Settings>(&Value::Null));
-        let foreign = keys(|kinds| !kinds.contains(&traffic));
-        for &(name, _) in
-            foreign.iter().filter(|(name, _)| !values[*name].is_zero() && values[*name] != defaults[*name])
-        {
+        let (values, defaults) = (self.to_value(), defaults());
+        let asks_for = |name: &str| !values[name].is_zero() && values[name] != defaults[name];
+        for (name, _) in keys(|kinds| !kinds.contains(&traffic)).into_iter().filter(|(name, _)| asks_for(name)) {
             match traffic.has_addresses() && name != "lambda_multi_value_headers_enabled" {
                 true => report.error(name, format!("A {protocol} target group has no `{name}`. Remove it.")),
                 false => report.warn(name, format!("`{name}` has no effect with this `target_type`.")),
             }
         }
-        let refuse = |path: &str, is_wrong: bool, message: &str| {
-            if is_wrong && traffic.has_addresses() {
-                report.error(path, message);
+        for (_, path, message) in self.mistakes(traffic, protocol).into_iter().filter(|(is_made, ..)| *is_made) {
+            report.error(path, message);
+        }
+    }
+
+    /// What AWS refuses: whether the settings do it, where, and why it is wrong.
+    fn mistakes(&self, traffic: Traffic, protocol: &str) -> Vec<(bool, &str, &str)> {
+        let (kinds, sticks_by): (&[&str], _) = match traffic {
+            Web => (&["lb_cookie", "app_cookie"], "HTTP and HTTPS stick by lb_cookie or app_cookie."),
+            Network => (&["source_ip"], "TCP and UDP stick by source_ip."),
+            Gateway => {
+                (&["source_ip_dest_ip", "source_ip_dest_ip_proto"], "GENEVE sticks by source_ip_dest_ip[_proto].")
             }
+            Function | Balancer => return Vec::new(),
         };
-        let slow_start = self.slow_start.unwrap_or_default();
+        let (sticky, slow_start) = (self.stickiness.as_ref(), self.slow_start.unwrap_or_default());
         let is_round_robin = self.load_balancing_algorithm_type.as_ref().is_none_or(|kind| kind == "round_robin");
-        refuse("slow_start", (1..30).contains(&slow_start), "A slow start lasts from 30 to 900 seconds, or 0.");
-        refuse("slow_start", slow_start > 0 && !is_round_robin, "A slow start needs the algorithm `round_robin`.");
-        refuse(
-            "load_balancing_anomaly_mitigation",
-            self.mitigates_in_vain(),
-            "It needs the algorithm `weighted_random`.",
-        );
         let hides_client = self.preserve_client_ip.as_deref() == Some("false");
-        refuse(
-            "preserve_client_ip",
-            hides_client && protocol.contains("UDP"),
-            "UDP always keeps the client's address.",
-        );
         let differs = self.target_failover.iter().any(|block| block.on_deregistration != block.on_unhealthy);
-        refuse("target_failover", differs, "`on_deregistration` and `on_unhealthy` must be the same.");
-        refuse("target_failover", self.target_failover.len() > 1, "A group takes one such block.");
-        refuse("target_health_state", self.target_health_state.len() > 1, "A group takes one such block.");
         let closes_and_drains = self.target_health_state.iter().any(|block| {
             block.enable_unhealthy_connection_termination == Some(true) && block.unhealthy_draining_interval > Some(0)
         });
-        refuse("target_health_state", closes_and_drains, "Connections that are closed at once cannot drain.");
-        if let Some(Stickiness { enabled, r#type, .. }) = &self.stickiness {
-            let kinds: &[&str] = match traffic {
-                Web => &["lb_cookie", "app_cookie"],
-                Gateway => &["source_ip_dest_ip", "source_ip_dest_ip_proto"],
-                _ => &["source_ip"],
-            };
-            let message = format!("The stickiness of a {protocol} target group is {}.", kinds.join(" or "));
-            refuse("stickiness.0.type", !kinds.contains(&r#type.as_str()), &message);
-            refuse("stickiness.0.enabled", *enabled && protocol == "TLS", "A TLS target group cannot be sticky.");
-        }
+        vec![
+            (sticky.is_some_and(|block| !kinds.contains(&block.r#type.as_str())), "stickiness.0.type", sticks_by),
+            (sticky.is_some_and(|block| block.enabled) && protocol == "TLS", "stickiness", "TLS cannot be sticky."),
+            ((1..30).contains(&slow_start), "slow_start", "A slow start lasts from 30 to 900 seconds, or 0."),
+            (slow_start > 0 && !is_round_robin, "slow_start", "A slow start needs the algorithm `round_robin`."),
+            (self.mitigates_in_vain(), "load_balancing_anomaly_mitigation", "Mitigation needs `weighted_random`."),
+            (hides_client && protocol.contains("UDP"), "preserve_client_ip", "UDP always keeps the client's address."),
+            (differs, "target_failover", "`on_deregistration` and `on_unhealthy` must be the same."),
+            (closes_and_drains, "target_health_state", "Connections that are closed at once cannot drain."),
+            (self.target_failover.len() > 1, "target_failover", "A group takes one such block."),
+            (self.target_health_state.len() > 1, "target_health_state", "A group takes one such block."),
+        ]
     }
 }
