@@ -1,1 +1,93 @@
-fn main(){}
+//! Generates the protocol's messages, builds the bundled plugins, and lists what the binary embeds.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+const WASM: &str = "wasm32-unknown-unknown";
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let root = Path::new("..").canonicalize()?;
+    println!("cargo::rustc-env=TFWASM_TARGET={}", env::var("TARGET")?);
+    println!("cargo::rerun-if-changed=proto");
+    prost_build::Config::new().btree_map(["."]).compile_fds(protox::compile(["tfplugin6.proto"], ["proto"])?)?;
+    let embedded = format!(
+        "const PROVIDERS: &[Bundled] = &[{}];\npub const SDK_SOURCES: &[(&str, &str)] = &[{}];\n",
+        providers(&root, &out)?,
+        sdk_sources(&root)?
+    );
+    Ok(fs::write(out.join("embedded.rs"), embedded)?)
+}
+
+/// `TFWASM_BUNDLE` limits them to a list of names, for a quicker build.
+fn providers(root: &Path, out: &Path) -> Result<String> {
+    println!("cargo::rerun-if-env-changed=TFWASM_BUNDLE");
+    let chosen = env::var("TFWASM_BUNDLE").ok();
+    // Beside the profile's other folders, so that `build`, `test` and `clippy` share it.
+    let target = out.ancestors().nth(3).context("OUT_DIR is not inside a profile")?.join("plugins");
+    let mut manifests: Vec<PathBuf> =
+        fs::read_dir(root.join("providers"))?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    manifests.sort();
+    let (mut listed, mut crates) = (String::new(), Vec::new());
+    for path in manifests.iter().filter(|path| path.extension().is_some_and(|ending| ending == "toml")) {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if chosen.as_ref().is_some_and(|chosen| !chosen.split(',').any(|one| one == name)) {
+            continue;
+        }
+        write!(listed, "Bundled {{ name: {name:?}, manifest: include_str!({path:?}), modules: &[")?;
+        let manifest: toml::Table = fs::read_to_string(path)?.parse()?;
+        for plugin in
+            manifest.get("plugins").and_then(toml::Value::as_table).context("a manifest has no plugins")?.keys()
+        {
+            let module = target.join(WASM).join("release").join(plugin.replace('-', "_")).with_extension("wasm");
+            write!(listed, "({plugin:?}, include_bytes!({module:?})),")?;
+            crates.push(format!("--package={plugin}"));
+        }
+        listed += "] },";
+    }
+    if !crates.is_empty() {
+        for input in ["providers", "plugins", "Cargo.lock"] {
+            println!("cargo::rerun-if-changed={}", root.join(input).display());
+        }
+        build_plugins(root, &target, &crates)?;
+    }
+    Ok(listed)
+}
+
+fn build_plugins(root: &Path, target: &Path, crates: &[String]) -> Result<()> {
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo
+        .current_dir(root)
+        .args(["build", "--release", "--locked", "--target", WASM, "--target-dir"])
+        .arg(target)
+        .args(crates);
+    cargo.args(["--config", "profile.release.lto=true"]);
+    // These are the host's, or clippy's.
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_TARGET");
+    // Panic messages would otherwise name the folders of whoever built it.
+    let registry = env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=cargo")).unwrap_or_default();
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", registry);
+    ensure!(
+        cargo.status()?.success(),
+        "the bundled plugins did not build. If the target is missing: rustup target add {WASM}"
+    );
+    Ok(())
+}
+
+fn sdk_sources(root: &Path) -> Result<String> {
+    let mut listed = String::new();
+    for folder in ["model", "sdk", "wit"] {
+        println!("cargo::rerun-if-changed={}", root.join(folder).display());
+        for entry in walkdir::WalkDir::new(root.join(folder)).sort_by_file_name() {
+            let path = entry?.into_path();
+            if path.extension().is_some_and(|ending| ["rs", "toml", "wit"].iter().any(|known| ending == *known)) {
+                write!(listed, "({:?}, include_str!({path:?})),", path.strip_prefix(root)?)?;
+            }
+        }
+    }
+    Ok(listed)
+}

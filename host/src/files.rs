@@ -11,8 +11,15 @@ use crate::limits;
 
 fn read_limited(file: impl Read, path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= limits::FILE_BYTES, "{} is larger than the limit of {} MiB", path.display(), limits::FILE_BYTES >> 20);
+    file.take(limits::FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(
+        bytes.len() as u64 <= limits::FILE_BYTES,
+        "{} is larger than the limit of {} MiB",
+        path.display(),
+        limits::FILE_BYTES >> 20
+    );
     Ok(bytes)
 }
 
@@ -22,14 +29,17 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Reads a file that another file names, which must lie below `folder`, links included.
 pub fn read_below(folder: &Path, relative: &Path) -> Result<Vec<u8>> {
-    let opened = cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority()).and_then(|folder| folder.open(relative));
+    let opened = cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority())
+        .and_then(|folder| folder.open(relative));
     let file = opened.with_context(|| format!("cannot open {} below {}", relative.display(), folder.display()))?;
     read_limited(file, relative)
 }
 
 /// UTF-8 text, without the byte order mark that some editors add.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = String::from_utf8(read(path)?).ok().with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
+    let text = String::from_utf8(read(path)?)
+        .ok()
+        .with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').into())
 }
 
@@ -44,7 +54,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o644)).tempfile_in(folder)?;
+        let mut file =
+            tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o644)).tempfile_in(folder)?;
         file.write_all(bytes)?;
         file.persist(path)?;
         Ok(())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use tfwasm_model::{Type, Value};
 
+use crate::diagnostic::Diagnostic;
 use crate::manifest::Manifest;
 
 #[derive(Clone)]
@@ -17,11 +18,14 @@ pub struct Settings {
     /// Where each value that is not from the block came from.
     origins: BTreeMap<String, String>,
     variables: Arc<BTreeMap<String, String>>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The process's environment, less what is not text.
 pub fn process_variables() -> BTreeMap<String, String> {
-    std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect()
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
 }
 
 impl Settings {
@@ -32,11 +36,16 @@ impl Settings {
             block,
             origins: BTreeMap::new(),
             variables: Arc::new(variables),
+            warnings: Vec::new(),
         };
         for (name, variables) in &manifest.environment {
             let set = variables.iter().find_map(|variable| Some((variable, settings.variable(variable)?)));
             if let Some((variable, text)) = set.filter(|_| settings.get(name).is_empty()) {
-                let value = parse_variable(variable, text, manifest.provider.get(name).and_then(|setting| setting.ty.as_ref()))?;
+                let value = parse_variable(
+                    variable,
+                    text,
+                    manifest.provider.get(name).and_then(|setting| setting.ty.as_ref()),
+                )?;
                 settings.imply(name, value, &format!("the variable {variable}"));
             }
         }
@@ -52,6 +61,12 @@ impl Settings {
             self.resolved.set(name, value);
             self.origins.insert(name.into(), origin.into());
         }
+    }
+
+    /// Tells the user that a setting is not used, and why.
+    pub fn warn(&mut self, setting: &str, message: String) {
+        let summary = format!("Ineffective argument of the {} provider", self.manifest.name());
+        self.warnings.push(Diagnostic::warning(summary, message).at(setting.into()));
     }
 
     pub fn get(&self, name: &str) -> &Value {
@@ -91,9 +106,7 @@ impl Settings {
 
     /// Where a setting can be given, for an error.
     pub fn places(&self, name: &str) -> String {
-        let block = self.manifest.provider.contains_key(name).then(|| format!("`{name}` in the provider block"));
-        let variables = self.manifest.environment.get(name).into_iter().flatten().cloned();
-        block.into_iter().chain(variables).collect::<Vec<_>>().join(" or ")
+        self.manifest.places(name)
     }
 
     /// What plugins may see.

@@ -46,7 +46,9 @@ fn push(value: &Value, nodes: &mut Vec<Node>) -> u32 {
         Value::Number(number) => Node::Number(number.to_string()),
         Value::String(text) => Node::Text(text.clone()),
         Value::List(items) => Node::Items(items.iter().map(|item| push(item, nodes)).collect()),
-        Value::Map(entries) => Node::Entries(entries.iter().map(|(key, item)| (key.clone(), push(item, nodes))).collect()),
+        Value::Map(entries) => {
+            Node::Entries(entries.iter().map(|(key, item)| (key.clone(), push(item, nodes))).collect())
+        }
         Value::Typed(typed) => return push(&typed.1, nodes),
     };
     nodes.push(node);

@@ -114,6 +114,8 @@ sparse! {
         pub filled_when: Option<Condition>,
         /// The API never gives it back, so the state keeps what was planned.
         pub unreturned: bool,
+        /// For a legacy type: the API answers with what it resolved the value to, as an image family's newest image.
+        pub resolved: bool,
         /// It only steers the plugin, and is neither sent nor given back.
         pub local: bool,
         /// It is part of what identifies the object, or an element of a set.

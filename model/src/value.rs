@@ -173,7 +173,9 @@ impl fmt::Display for Value {
             Value::Bool(flag) => write!(out, "{flag}"),
             Value::Number(number) => write!(out, "{number}"),
             Value::String(text) => write!(out, "{text:?}"),
-            Value::List(items) => write!(out, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")),
+            Value::List(items) => {
+                write!(out, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+            }
             Value::Map(entries) => {
                 let set = entries.iter().filter(|(_, value)| !value.is_null());
                 let shown: Vec<_> = set.map(|(key, value)| format!("{} = {value}", key.escape_debug())).collect();

@@ -66,7 +66,8 @@ primitive!(bool, "true or false", required(Type::Bool), |flag| (*flag).into());
 primitive!(i64, "a whole number", whole(None, None), |number| (*number).into());
 primitive!(u32, "a count", whole(Some(0), Some(u32::MAX.into())), |number| i64::from(*number).into());
 primitive!(u16, "a count", whole(Some(0), Some(u16::MAX.into())), |number| i64::from(*number).into());
-primitive!(f64, "a number", required(Type::Number), |float| Number::from_f64(*float).map_or(Value::Null, Value::Number));
+primitive!(f64, "a number", required(Type::Number), |float| Number::from_f64(*float)
+    .map_or(Value::Null, Value::Number));
 
 impl Convert for IpAddr {
     fn to_value(&self) -> Value {
@@ -168,7 +169,11 @@ fn collection(mut element: schema::Attribute, nesting: Nesting, wrap: fn(Box<Typ
 }
 
 pub fn nested(attributes: Attributes) -> schema::Attribute {
-    schema::Attribute { nested: Some(Nested { attributes, ..Nested::default() }), mode: Mode::Required, ..Default::default() }
+    schema::Attribute {
+        nested: Some(Nested { attributes, ..Nested::default() }),
+        mode: Mode::Required,
+        ..Default::default()
+    }
 }
 
 pub fn attributes_of<T: Attribute>() -> Attributes {

@@ -49,6 +49,24 @@ pub fn lock(key: &str) -> Result<()> {
     wit::lock(key).map_err(Error::from_wit)
 }
 
+/// Makes an object whose name may repeat, so that no natural key can find it, and gives its id. If the answer
+/// is lost, the object is the one namesake that was not there before. `name` is locked meanwhile, so that no
+/// sibling is mistaken for it.
+pub fn create_among(
+    name: &str,
+    namesakes: impl Fn() -> Result<Vec<String>>,
+    create: impl FnOnce() -> Result<String>,
+) -> Result<String> {
+    lock(&format!("create {name}"))?;
+    let before = namesakes()?;
+    create().or_else(|error| {
+        let was_refused = error.kind == crate::ErrorKind::Denied || error.status.is_some_and(|status| status < 500);
+        let mut new = if was_refused { Vec::new() } else { namesakes().unwrap_or_default() };
+        new.retain(|id| !before.contains(id));
+        <[String; 1]>::try_from(new).map(|[id]| id).map_err(|_| error)
+    })
+}
+
 /// The time since 1970.
 pub fn now() -> Duration {
     Duration::from_millis(wit::now())

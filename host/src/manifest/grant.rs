@@ -46,14 +46,21 @@ impl Grant {
         let (fits, example) = match style {
             Style::Rest => {
                 let methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
-                (matches!(words[..], [method, path] if methods.contains(&method) && path.starts_with('/')), "GET /things/{id}")
+                (
+                    matches!(words[..], [method, path] if methods.contains(&method) && path.starts_with('/')),
+                    "GET /things/{id}",
+                )
             }
             Style::Action => (words.len() == 1 && self.query.is_empty(), "DescribeThings"),
             Style::Graphql => (matches!(words[..], ["query" | "mutation", _]) && self.query.is_empty(), "query thing"),
         };
         ensure!(fits, "this service's grants look like \"read {example}\"");
         let changes = matches!(words[0], "mutation" | "PUT" | "PATCH" | "DELETE");
-        ensure!(!changes || self.access != Access::Read, "`{}` is not a read; say `write` or `repeatable`", self.operation);
+        ensure!(
+            !changes || self.access != Access::Read,
+            "`{}` is not a read; say `write` or `repeatable`",
+            self.operation
+        );
         Ok(())
     }
 }

@@ -34,6 +34,9 @@ pub struct Manifest {
     /// The settings that plugins may see.
     #[serde(default)]
     pub visible: Vec<Spanned<String>>,
+    /// Visible settings that are secret, though [provider] does not say so.
+    #[serde(default)]
+    sensitive: Vec<String>,
     #[serde(default)]
     pub provider: Attributes,
     #[serde(default)]
@@ -149,6 +152,25 @@ impl Manifest {
         self.name.get_ref()
     }
 
+    pub fn plugin(&self, name: &str) -> Option<&PluginEntry> {
+        self.plugins.iter().find(|(listed, _)| listed.get_ref() == name).map(|(_, entry)| entry)
+    }
+
+    /// Where a setting can be given, for an error.
+    pub fn places(&self, name: &str) -> String {
+        let block = self.provider.contains_key(name).then(|| format!("`{name}` in the provider block"));
+        let variables = self.environment.get(name).into_iter().flatten().cloned();
+        block.into_iter().chain(variables).collect::<Vec<_>>().join(" or ")
+    }
+
+    /// The visible settings that cassettes and logs must not show.
+    pub fn secret_settings(&self) -> impl Iterator<Item = &str> {
+        let is_secret = |name: &&String| {
+            self.sensitive.contains(name) || self.provider.get(*name).is_some_and(|setting| setting.sensitive)
+        };
+        self.visible.iter().map(Spanned::get_ref).filter(is_secret).map(String::as_str)
+    }
+
     fn add_unused_settings(&mut self, line: &dyn Fn(std::ops::Range<usize>) -> String) -> Result<()> {
         for unused in &self.unused_settings {
             let attributes = match &unused.within {
@@ -160,7 +182,9 @@ impl Manifest {
             };
             for name in unused.names.split_whitespace() {
                 let no_effect = Some(unused.reason.clone());
-                attributes.entry(name.into()).or_insert(Attribute { no_effect, ..Attribute::of(Type::String, Mode::Optional) });
+                attributes
+                    .entry(name.into())
+                    .or_insert(Attribute { no_effect, ..Attribute::of(Type::String, Mode::Optional) });
             }
         }
         Ok(())
@@ -169,7 +193,12 @@ impl Manifest {
     fn check(&self, line: &dyn Fn(std::ops::Range<usize>) -> String) -> Result<()> {
         for name in self.plugins.keys().chain([&self.name]) {
             let rule = "lower-case letters, digits and hyphens, starting with a letter";
-            ensure!(is_plain_name(name.get_ref()), "{}: the name {:?} must be {rule}", line(name.span()), name.get_ref());
+            ensure!(
+                is_plain_name(name.get_ref()),
+                "{}: the name {:?} must be {rule}",
+                line(name.span()),
+                name.get_ref()
+            );
         }
         semver::Version::parse(self.version.get_ref())
             .with_context(|| format!("{}: the version must look like 1.2.3", line(self.version.span())))?;
@@ -188,12 +217,17 @@ impl Manifest {
                     ensure!(seen.insert(name.get_ref()), "{}: `{name}` is routed twice; keep one", line(name.span()));
                 }
             }
-            for (name, grant) in plugin.allow.iter().flat_map(|(name, grants)| grants.iter().map(move |grant| (name, grant))) {
+            for (name, grant) in
+                plugin.allow.iter().flat_map(|(name, grants)| grants.iter().map(move |grant| (name, grant)))
+            {
                 let at = line(grant.span());
-                let service = self.services.get(name).with_context(|| format!("{at}: there is no [services.{name}]"))?;
+                let service =
+                    self.services.get(name).with_context(|| format!("{at}: there is no [services.{name}]"))?;
                 grant.get_ref().check_fits(service.style).with_context(|| at)?;
             }
         }
-        self.services.iter().try_for_each(|(name, service)| service.check().with_context(|| format!("in [services.{name}]")))
+        self.services
+            .iter()
+            .try_for_each(|(name, service)| service.check().with_context(|| format!("in [services.{name}]")))
     }
 }

@@ -51,6 +51,18 @@ pub enum Step {
     Delete,
 }
 
+impl Step {
+    /// As in a `timeouts` block.
+    pub fn name(self) -> &'static str {
+        match self {
+            Step::Create => "create",
+            Step::Read => "read",
+            Step::Update => "update",
+            Step::Delete => "delete",
+        }
+    }
+}
+
 /// A refusal that will pass. It promises that the request had no effect, so even a write is sent again.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

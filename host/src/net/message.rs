@@ -59,6 +59,8 @@ impl Response {
     /// Whether it is a page for people, as proxies and gateways send.
     pub fn is_web_page(&self) -> bool {
         let start = self.body.trim_ascii_start();
-        [&b"<!doctype html"[..], b"<html"].iter().any(|tag| start.get(..tag.len()).is_some_and(|found| found.eq_ignore_ascii_case(tag)))
+        [&b"<!doctype html"[..], b"<html"]
+            .iter()
+            .any(|tag| start.get(..tag.len()).is_some_and(|found| found.eq_ignore_ascii_case(tag)))
     }
 }

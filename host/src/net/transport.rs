@@ -51,7 +51,10 @@ impl Transport {
     pub fn scrub(&self, text: &str, shortest: usize) -> Option<String> {
         let credentials = self.0.credentials.read();
         let long_enough = credentials.iter().filter(|credential| credential.len() >= shortest);
-        replace_in_any_encoding(text, &long_enough.map(|credential| (credential.as_str(), "__credential__")).collect::<Vec<_>>())
+        replace_in_any_encoding(
+            text,
+            &long_enough.map(|credential| (credential.as_str(), "__credential__")).collect::<Vec<_>>(),
+        )
     }
 
     pub fn request(&self, method: http::Method, url: &str) -> Result<RequestBuilder> {
@@ -75,10 +78,16 @@ impl Transport {
         while let Some(chunk) = reply.chunk().await.map_err(unanswered)? {
             body.extend_from_slice(&chunk);
             if body.len() > limits::BODY_BYTES {
-                return Err(refused(true, format!("the response is larger than the limit of {} MiB", limits::BODY_BYTES >> 20)));
+                return Err(refused(
+                    true,
+                    format!("the response is larger than the limit of {} MiB", limits::BODY_BYTES >> 20),
+                ));
             }
         }
-        let headers = reply.headers().iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
+        let headers = reply
+            .headers()
+            .iter()
+            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
         Ok(Response { status: reply.status().as_u16(), headers: headers.collect(), body })
     }
 
@@ -88,13 +97,16 @@ impl Transport {
         let mut attempt = 0;
         loop {
             let sent = self.execute(request.try_clone().context("the request cannot be repeated")?).await;
-            let may_pass = sent.as_ref().map_or_else(|none| none.may_pass, |reply| reply.status == 429 || reply.status >= 500);
+            let may_pass =
+                sent.as_ref().map_or_else(|none| none.may_pass, |reply| reply.status == 429 || reply.status >= 500);
             if may_pass && attempt < 3 {
                 timing::pause(timing::jittered(timing::back_off(attempt))).await;
                 attempt += 1;
                 continue;
             }
-            let mut response = sent.map_err(|none| anyhow!("Cannot log in, because {}. Check the endpoint, the network and any proxy.", none.cause))?;
+            let mut response = sent.map_err(|none| {
+                anyhow!("Cannot log in, because {}. Check the endpoint, the network and any proxy.", none.cause)
+            })?;
             if !response.is_success() {
                 self.scrub_response(&mut response);
             }
@@ -115,32 +127,40 @@ impl Transport {
 
     fn client(&self, url: &url::Url) -> Result<&Client> {
         let is_tls = url.scheme() == "https";
-        let built = self.0.clients[usize::from(is_tls)].get_or_init(|| self.build(is_tls).map_err(|cause| format!("{cause:#}")));
+        let built = self.0.clients[usize::from(is_tls)]
+            .get_or_init(|| self.build(is_tls).map_err(|cause| format!("{cause:#}")));
         built.as_ref().map_err(|cause| anyhow!("{cause}"))
     }
 
     fn build(&self, is_tls: bool) -> Result<Client> {
         let (names, settings) = (&self.0.manifest.transport, &self.0.settings);
-        let text = |name: &Option<String>| name.as_ref().and_then(|name| Some((settings.text(name)?, settings.origin(name))));
+        let text =
+            |name: &Option<String>| name.as_ref().and_then(|name| Some((settings.text(name)?, settings.origin(name))));
         let pem = |name: &Option<String>| {
             let read = |(given, origin): (&str, String)| match given.starts_with("-----BEGIN") {
                 true => Ok((given.to_owned(), origin)),
-                false => files::read_text(&files::expand_home(given)).context(origin.clone()).map(|text| (text, origin)),
+                false => {
+                    files::read_text(&files::expand_home(given)).context(origin.clone()).map(|text| (text, origin))
+                }
             };
             text(name).map(read).transpose()
         };
         let timeout = text(&names.request_timeout).and_then(|(text, _)| crate::timing::parse_duration(text));
         let mut builder = Client::builder()
-            .user_agent(self.user_agent())
+            .user_agent(self.user_agent(&[]))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(Duration::from_secs(15))
             .timeout(timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(limits::REQUEST_TIME))
             // A write on a connection that the server has just closed has an unknown outcome.
             .pool_idle_timeout(Duration::from_secs(4));
-        let proxy_setting = if is_tls { text(&names.https_proxy).or(text(&names.http_proxy)) } else { text(&names.http_proxy) };
+        let proxy_setting =
+            if is_tls { text(&names.https_proxy).or(text(&names.http_proxy)) } else { text(&names.http_proxy) };
         if let Some((address, origin)) = proxy_setting {
-            let exceptions = text(&names.no_proxy).map_or_else(NoProxy::from_env, |(hosts, _)| NoProxy::from_string(hosts));
-            builder = builder.proxy(Proxy::all(address).with_context(|| format!("{origin} is not a proxy's URL"))?.no_proxy(exceptions));
+            let exceptions =
+                text(&names.no_proxy).map_or_else(NoProxy::from_env, |(hosts, _)| NoProxy::from_string(hosts));
+            builder = builder.proxy(
+                Proxy::all(address).with_context(|| format!("{origin} is not a proxy's URL"))?.no_proxy(exceptions),
+            );
         }
         if !is_tls {
             return Ok(builder.tls_certs_only([]).build()?);
@@ -152,15 +172,22 @@ impl Transport {
         if let Some((certificate, origin)) = pem(&names.client_certificate)? {
             let key = pem(&names.client_key)?.map(|(key, _)| key).unwrap_or_default();
             let identity = Identity::from_pem(format!("{certificate}\n{key}").as_bytes());
-            builder = builder.identity(identity.with_context(|| format!("{origin} and its key are not a PEM certificate and key"))?);
+            builder = builder
+                .identity(identity.with_context(|| format!("{origin} and its key are not a PEM certificate and key"))?);
         }
-        Ok(builder.tls_danger_accept_invalid_certs(names.insecure.as_ref().is_some_and(|name| settings.flag(name))).build()?)
+        Ok(builder
+            .tls_danger_accept_invalid_certs(names.insecure.as_ref().is_some_and(|name| settings.flag(name)))
+            .build()?)
     }
 
-    fn user_agent(&self) -> String {
+    /// `more` are the products that a module's `provider_meta` names.
+    pub(super) fn user_agent(&self, more: &[String]) -> String {
         let Shared { manifest, settings, .. } = &*self.0;
         let configured = manifest.transport.user_agent.iter().flat_map(|name| settings.get(name).items());
-        let products = configured.filter_map(|product| product.as_str()).chain(settings.variable("TF_APPEND_USER_AGENT"));
+        let products = configured
+            .filter_map(|product| product.as_str())
+            .chain(more.iter().map(String::as_str))
+            .chain(settings.variable("TF_APPEND_USER_AGENT"));
         let ours = format!("tfwasm/{} ({})", env!("CARGO_PKG_VERSION"), manifest.name());
         products.fold(ours, |agent, product| format!("{agent} {}", product.escape_default()))
     }

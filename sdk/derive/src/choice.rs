@@ -10,7 +10,9 @@ use crate::options::{Grammar, Options};
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let ident = &input.ident;
     let variants: Vec<&Variant> = match &input.data {
-        Data::Enum(data) if data.variants.iter().all(|variant| variant.fields.is_empty()) => data.variants.iter().collect(),
+        Data::Enum(data) if data.variants.iter().all(|variant| variant.fields.is_empty()) => {
+            data.variants.iter().collect()
+        }
         _ => Vec::new(),
     };
     let Some(first) = variants.first().map(|variant| &variant.ident) else {

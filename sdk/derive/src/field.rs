@@ -12,7 +12,7 @@ use crate::options::{Grammar, Options, literal, split};
 
 const GRAMMAR: Grammar = Grammar {
     flags: "required optional computed filled set block single_block objects flatten replace sensitive write_only \
-            keep_unset volatile may_be_empty unreturned local key",
+            keep_unset volatile may_be_empty unreturned resolved local key",
     valued: "rename default default_from generate prefix_from replace_when changes_with applies_when allowed_when \
              required_when filled_when unsupported no_effect deprecated renamed_from equivalence store one_of min max \
              min_length max_length pattern format min_items max_items conflicts_with requires exactly_one_of",
@@ -107,7 +107,9 @@ impl Field {
         let value = quote_spanned!(self.ty.span()=> ::tfwasm_sdk::Convert::to_value(&self.#ident));
         match () {
             _ if self.has("flatten") => quote!(entries.extend(#value.entries().clone());),
-            _ if self.is_list_of_one() => quote!(entries.insert(#name.into(), ::tfwasm_sdk::internal::list_of_one(#value));),
+            _ if self.is_list_of_one() => {
+                quote!(entries.insert(#name.into(), ::tfwasm_sdk::internal::list_of_one(#value));)
+            }
             _ => quote!(entries.insert(#name.into(), #value);),
         }
     }
@@ -215,7 +217,8 @@ impl Field {
                 quote!(attribute.equivalence.extend([#(schema::Equivalence::#variants),*]);)
             }
             "store" | "format" => {
-                let (kind, variant) = (variant(if name == "store" { "case" } else { "format" }), variant(&literal(value)?.value()));
+                let (kind, variant) =
+                    (variant(if name == "store" { "case" } else { "format" }), variant(&literal(value)?.value()));
                 quote!(attribute.#option = Some(schema::#kind::#variant);)
             }
             _ => quote!(attribute.#option = Some(#value.into());),
@@ -230,6 +233,10 @@ impl Field {
             "i64" | "u32" | "u16" | "f64" => matches!(lit, Lit::Int(_)),
             _ => true,
         };
-        if fits { Ok(()) } else { Err(Error::new_spanned(value, format!("the default of `{}` is not a {}", self.name, self.base()))) }
+        if fits {
+            Ok(())
+        } else {
+            Err(Error::new_spanned(value, format!("the default of `{}` is not a {}", self.name, self.base())))
+        }
     }
 }

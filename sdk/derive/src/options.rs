@@ -26,8 +26,11 @@ impl Options {
                     true if among(grammar.flags) => return Err(option.error(format!("`{name}` takes no value"))),
                     false if among(grammar.valued) => return Err(option.error(format!("write `{name} = ...`"))),
                     _ => {
-                        let known: Vec<_> = grammar.flags.split_whitespace().chain(grammar.valued.split_whitespace()).collect();
-                        return Err(option.error(format!("unknown option `{name}`; expected one of {}", known.join(", "))));
+                        let known: Vec<_> =
+                            grammar.flags.split_whitespace().chain(grammar.valued.split_whitespace()).collect();
+                        return Err(
+                            option.error(format!("unknown option `{name}`; expected one of {}", known.join(", ")))
+                        );
                     }
                 };
                 given.push((name, value));

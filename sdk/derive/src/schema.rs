@@ -28,7 +28,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let top_level = match options.text("resource")?.or(options.text("data_source")?) {
         Some(name) => top_level(input, name, &options, &fields)?,
         None if options.all().next().is_none() => quote!(),
-        None => return Err(Error::new_spanned(ident, "name the type with `resource = \"...\"` or `data_source = \"...\"`")),
+        None => {
+            return Err(Error::new_spanned(ident, "name the type with `resource = \"...\"` or `data_source = \"...\"`"));
+        }
     };
     Ok(quote! {
         #conversions
@@ -108,7 +110,9 @@ fn identity(options: &Options) -> Result<TokenStream> {
 /// From `timeouts = "create 10m, delete 5m"`.
 fn timeouts(options: &Options) -> Result<Vec<TokenStream>> {
     let entry = |entry: &String| match entry.split_once(' ') {
-        Some((step @ ("create" | "read" | "update" | "delete"), default)) => Ok(quote!((#step.into(), #default.into()))),
+        Some((step @ ("create" | "read" | "update" | "delete"), default)) => {
+            Ok(quote!((#step.into(), #default.into())))
+        }
         _ => Err(Error::new_spanned(options.values("timeouts").next(), "write timeouts as \"create 10m, delete 5m\"")),
     };
     options.list("timeouts")?.iter().map(entry).collect()

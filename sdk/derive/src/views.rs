@@ -21,10 +21,12 @@ pub fn define(input: &DeriveInput, fields: &[Field], import_forms: &[String]) ->
 
     let always_known = |field: &Field| {
         let in_form = |form: &String| ["}", "*}"].iter().any(|end| form.contains(&format!("{{{}{end}", field.name)));
-        field.has("default_from") || (field.has("key") || field.mode() == "Required") && import_forms.iter().all(in_form)
+        field.has("default_from")
+            || (field.has("key") || field.mode() == "Required") && import_forms.iter().all(in_form)
     };
     let has_own_blank = |field: &Field| field.is_option() || field.is_collection() || field.has("flatten");
-    let prior: Vec<Member> = fields.iter().map(|field| (field, !has_own_blank(field) && !always_known(field))).collect();
+    let prior: Vec<Member> =
+        fields.iter().map(|field| (field, !has_own_blank(field) && !always_known(field))).collect();
 
     let from_create = |field: &&Field| api_may_choose(field) && (field.has("key") || field.has("unreturned"));
     let key: Vec<Member> = fields.iter().filter(from_create).map(|field| (field, false)).collect();

@@ -44,7 +44,8 @@ impl Fly {
         let file = self.settings.variable("FLY_CONFIG_DIR").map_or_else(in_home, PathBuf::from).join("config.yml");
         let missing = format!("There is no Fly token. Set {}, or log in with flyctl", self.settings.places(SETTING));
         let text = files::read_text(&file).context(missing.clone())?;
-        let flyctl: Flyctl = serde_norway::from_str(&text).with_context(|| format!("{} is malformed", file.display()))?;
+        let flyctl: Flyctl =
+            serde_norway::from_str(&text).with_context(|| format!("{} is malformed", file.display()))?;
         Ok((flyctl.access_token.filter(|token| !token.is_empty()).context(missing)?, file.display().to_string()))
     }
 }

@@ -44,7 +44,7 @@ struct About {
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub service: &'a Service,
-    /// Already checked to be safe in a host name.
+    /// A DNS label, unless the scheme has a catalog to check it against.
     pub region: Option<&'a str>,
 }
 
@@ -99,6 +99,10 @@ impl Auth {
         }
     }
 
+    pub fn has_catalog(&self) -> bool {
+        matches!(self, Auth::Keystone)
+    }
+
     pub fn credential_settings(&self) -> Vec<&str> {
         match self {
             Auth::Header(options) => vec![&options.setting],
@@ -108,7 +112,9 @@ impl Auth {
 
     pub fn sources(&self) -> String {
         match self {
-            Auth::Header(options) => format!("the setting `{}`, sent in the header {}", options.setting, options.header),
+            Auth::Header(options) => {
+                format!("the setting `{}`, sent in the header {}", options.setting, options.header)
+            }
             _ => self.about().sources.into(),
         }
     }

@@ -43,27 +43,45 @@ impl<T: Clone> Renewing<T> {
 }
 
 /// Posts a grant to an OAuth 2 token endpoint. `origin` says where the credentials came from.
-pub async fn exchange(transport: &Transport, url: &str, grant: &[(&str, &str)], origin: &str) -> Result<Issued<String>> {
+pub async fn exchange(
+    transport: &Transport,
+    url: &str,
+    grant: &[(&str, &str)],
+    origin: &str,
+) -> Result<Issued<String>> {
+    issue(transport, transport.request(http::Method::POST, url)?.form(grant), origin).await
+}
+
+/// Sends any request that is answered as OAuth 2 answers a grant.
+pub async fn issue(transport: &Transport, request: reqwest::RequestBuilder, origin: &str) -> Result<Issued<String>> {
     #[derive(Deserialize)]
     struct Reply {
         access_token: String,
         expires_in: Option<u64>,
     }
 
-    let response = transport.log_in(transport.request(http::Method::POST, url)?.form(grant)).await?;
+    let built = request.try_clone().context("the request cannot be repeated")?.build()?;
+    let url = format!("{}{}", built.url().origin().ascii_serialization(), built.url().path());
+    let response = transport.log_in(request).await?;
     ensure!(
         response.is_success(),
         "{url} refused the credentials from {origin} with status {}: {}\nCheck that they have not expired or been revoked.",
         response.status,
         response.excerpt()
     );
-    let reply: Reply = serde_json::from_slice(&response.body).ok().with_context(|| format!("{url} answered with no token"))?;
+    let reply: Reply =
+        serde_json::from_slice(&response.body).ok().with_context(|| format!("{url} answered with no token"))?;
     transport.conceal(&reply.access_token);
     Ok(Issued { value: reply.access_token, lifetime: reply.expires_in.map(Duration::from_secs) })
 }
 
 /// Signs a JWT that is good for an hour, adding `iat` and `exp`. The key is RSA in PKCS#1 or PKCS#8 PEM.
-pub fn assertion(algorithm: Algorithm, key_id: Option<&str>, mut claims: serde_json::Value, key: &str) -> Result<String> {
+pub fn assertion(
+    algorithm: Algorithm,
+    key_id: Option<&str>,
+    mut claims: serde_json::Value,
+    key: &str,
+) -> Result<String> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
     (claims["iat"], claims["exp"]) = (now.into(), (now + 3600).into());
     let header = Header { kid: key_id.map(String::from), ..Header::new(algorithm) };

@@ -1,0 +1,190 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use super::output::{say, with_progress};
+use crate::package::address::Address;
+use crate::package::layout::{self, Files};
+use crate::package::mirror::{Installed, Mirror, Standing};
+use crate::package::{Package, Source, bundled_names};
+
+/// What to make a package of, and under which name.
+#[derive(clap::Args)]
+pub struct Contents {
+    /// A bundled provider's name, a manifest, or a folder with a tfwasm.toml
+    provider: String,
+    /// Use this source address, such as hashicorp/aws, in place of tfwasm.local/tfwasm/NAME
+    #[arg(long, value_name = "ADDRESS")]
+    pub source: Option<String>,
+    /// Use this version in place of the manifest's
+    #[arg(long, value_name = "VERSION")]
+    version: Option<semver::Version>,
+}
+
+pub struct Made {
+    pub addresses: Vec<Address>,
+    pub version: String,
+    pub files: Files,
+}
+
+impl Contents {
+    pub async fn make(&self) -> Result<Made> {
+        let source = Source::find(&self.provider)?;
+        let addresses =
+            self.source.as_deref().map_or_else(|| Ok(vec![Address::own(source.manifest.name())]), Address::parse)?;
+        let version =
+            self.version.as_ref().map_or_else(|| source.manifest.version.get_ref().clone(), ToString::to_string);
+        let name = &addresses.first().context("there is no address")?.name;
+        let files =
+            with_progress(format!("Compiling {name}'s plugins"), layout::files(&source, name, &version)).await?;
+        Ok(Made { addresses, version, files })
+    }
+}
+
+/// Install a provider where Terraform and OpenTofu find it
+#[derive(clap::Args)]
+#[command(
+    disable_version_flag = true,
+    after_help = "\
+Examples:
+  tfwasm install aws
+  tfwasm install aws --mirror terraform.d/plugins --source hashicorp/aws --version 6.46.0"
+)]
+pub struct Install {
+    #[command(flatten)]
+    contents: Contents,
+    /// The filesystem mirror to install into [default: ~/.terraform.d/plugins]
+    #[arg(long, value_name = "DIR")]
+    mirror: Option<PathBuf>,
+    /// Replace an installed version that differs
+    #[arg(long)]
+    force: bool,
+}
+
+impl Install {
+    pub async fn run(self) -> Result<()> {
+        ensure!(
+            self.contents.source.is_none() || self.mirror.is_some(),
+            "--source needs --mirror, or this would hide the original provider from all of your projects. For one project, add: --mirror terraform.d/plugins"
+        );
+        let mirror = Mirror::at(self.mirror.as_deref())?;
+        let Made { addresses, version, files } = self.contents.make().await?;
+        let places: Vec<_> = addresses
+            .iter()
+            .map(|address| mirror.folder(address, &version))
+            .map(|folder| (Mirror::standing(&folder, &files), folder))
+            .collect();
+        let changed = places.iter().find(|(standing, _)| *standing == Standing::Different);
+        let remedy = "remove the provider's entry from each .terraform.lock.hcl that has it, and run `terraform init`";
+        if let Some((_, folder)) = changed.filter(|_| !self.force) {
+            anyhow::bail!(
+                "{} holds another package, and changing it breaks every lock file that names it. Choose another --version, or add --force and then {remedy}",
+                folder.display()
+            );
+        }
+        for (standing, folder) in &places {
+            if *standing != Standing::Same {
+                mirror.put(folder, &files)?;
+            }
+            say!(
+                "{} {}",
+                if *standing == Standing::Same { "Already installed:" } else { "Installed" },
+                folder.display()
+            );
+        }
+        if changed.is_some() {
+            say!("\nThe package has changed, so {remedy}.");
+        }
+        self.say_what_next(&mirror, &addresses[0], &version);
+        Ok(())
+    }
+
+    fn say_what_next(&self, mirror: &Mirror, address: &Address, version: &str) {
+        let source = self.contents.source.clone().unwrap_or_else(|| address.to_string());
+        say!("\nName it in your configuration, then run `terraform init` or `tofu init`:\n");
+        say!(
+            "  terraform {{\n    required_providers {{\n      {} = {{ source = \"{source}\", version = \"{version}\" }}\n    }}\n  }}",
+            address.name
+        );
+        if self.contents.source.is_some() {
+            say!("\nIf .terraform.lock.hcl names the original provider, remove that entry first.");
+        }
+        if !mirror.0.ends_with("terraform.d/plugins") && !mirror.0.ends_with(".terraform.d/plugins") {
+            say!(
+                "\nName this mirror in a `filesystem_mirror` of your CLI configuration, or add: -plugin-dir={}",
+                mirror.0.display()
+            );
+        }
+    }
+}
+
+/// Remove an installed provider
+#[derive(clap::Args)]
+#[command(disable_version_flag = true, after_help = "Example:\n  tfwasm uninstall aws --mirror terraform.d/plugins")]
+pub struct Uninstall {
+    /// The provider's name or source address
+    provider: String,
+    /// The filesystem mirror [default: ~/.terraform.d/plugins]
+    #[arg(long, value_name = "DIR")]
+    mirror: Option<PathBuf>,
+    /// Only under this source address
+    #[arg(long, value_name = "ADDRESS")]
+    source: Option<String>,
+    /// Only this version
+    #[arg(long)]
+    version: Option<String>,
+}
+
+impl Uninstall {
+    pub fn run(self) -> Result<()> {
+        let mirror = Mirror::at(self.mirror.as_deref())?;
+        let named = self.source.as_ref().or(Some(&self.provider).filter(|provider| provider.contains('/')));
+        let addresses = named.map(|source| Address::parse(source)).transpose()?;
+        let is_chosen = |package: &Installed| {
+            addresses
+                .as_ref()
+                .map_or(package.address.name == self.provider, |addresses| addresses.contains(&package.address))
+                && self.version.as_ref().is_none_or(|version| *version == package.version)
+        };
+        let chosen: Vec<Installed> = mirror.installed().into_iter().filter(is_chosen).collect();
+        ensure!(
+            !chosen.is_empty(),
+            "{} has no such tfwasm package. `tfwasm list` shows what is installed",
+            mirror.0.display()
+        );
+        for package in chosen {
+            mirror.remove(&package.folder)?;
+            say!("Removed {} {}", package.address, package.version);
+        }
+        Ok(())
+    }
+}
+
+/// Show the installed providers, and the bundled ones
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tfwasm list --mirror terraform.d/plugins")]
+pub struct List {
+    /// The filesystem mirror [default: ./terraform.d/plugins and ~/.terraform.d/plugins]
+    #[arg(long, value_name = "DIR")]
+    mirror: Option<PathBuf>,
+}
+
+impl List {
+    pub fn run(self) -> Result<()> {
+        let mirrors = match &self.mirror {
+            Some(folder) => vec![Mirror::at(Some(folder))?],
+            None => vec![Mirror::at(Some("terraform.d/plugins".as_ref()))?, Mirror::at(None)?],
+        };
+        let installed: Vec<Installed> = mirrors.iter().flat_map(Mirror::installed).collect();
+        for Installed { address, version, folder } in &installed {
+            let types = Package::installed(folder)
+                .map_or("unreadable".into(), |package| format!("{} types", package.routes().count()));
+            say!("{address} {version} ({types}) in {}", folder.display());
+        }
+        if installed.is_empty() {
+            say!("No provider is installed.");
+        }
+        say!("Bundled: {}", bundled_names().join(", "));
+        Ok(())
+    }
+}

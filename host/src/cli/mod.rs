@@ -1,0 +1,58 @@
+//! The command line, with a module for each verb.
+
+mod build;
+mod install;
+mod output;
+mod test;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+pub use output::print_error;
+
+const AFTER_HELP: &str = "\
+Examples:
+  tfwasm install aws          Install a bundled provider for this user
+  tfwasm inspect aws          Show every request that its plugins may make
+  tfwasm new notes            Start a provider of your own
+
+Exit status: 0 for success, 1 for an error, 2 for a wrong command line, 3 when tests or checks find a fault.";
+
+/// Runs Terraform and OpenTofu resource types as sandboxed WebAssembly plugins.
+#[derive(Parser)]
+#[command(name = "tfwasm", version, after_help = AFTER_HELP)]
+enum Command {
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    List(install::List),
+    Build(build::Build),
+    Test(test::Test),
+    /// Print a script that completes tfwasm's commands in a shell
+    #[command(after_help = "Example:\n  source <(tfwasm completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The status when a command worked, and found that something else does not.
+fn verdict(is_sound: bool) -> ExitCode {
+    if is_sound { ExitCode::SUCCESS } else { ExitCode::from(3) }
+}
+
+pub async fn run() -> Result<ExitCode> {
+    match Command::parse() {
+        Command::Test(command) => return command.run().await.map(verdict),
+        Command::Install(command) => command.run().await?,
+        Command::Uninstall(command) => command.run()?,
+        Command::List(command) => command.run()?,
+        Command::Build(command) => command.run().await?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "tfwasm", &mut script);
+            output::say!("{}", String::from_utf8_lossy(&script));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

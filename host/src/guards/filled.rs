@@ -1,0 +1,44 @@
+//! Filled: no computed attribute is blank, unless its schema says when it may be.
+
+use tfwasm_model::schema::{Attributes, Mode};
+use tfwasm_model::{Path, Value};
+
+use super::Fault;
+use crate::plan::elements;
+
+pub fn unfilled(attributes: &Attributes, config: &Value, state: &Value) -> Vec<Fault> {
+    let mut blank = Vec::new();
+    find(attributes, false, state, state, &Path::root(), &mut blank);
+    blank.retain(|path| config.at(path).as_str() != Some(""));
+    let fault = |path: Path| Fault {
+        finding: format!("`{path}` has no value, though its schema says that it always has one."),
+        path,
+    };
+    blank.into_iter().map(fault).collect()
+}
+
+fn find(attributes: &Attributes, is_output: bool, object: &Value, root: &Value, path: &Path, blank: &mut Vec<Path>) {
+    for (name, attribute) in attributes.iter().filter(|(_, attribute)| attribute.unsupported.is_none()) {
+        let (value, path) = (&object[name], path.join(name));
+        let is_computed = matches!(attribute.mode, Mode::Computed | Mode::OptionalComputed)
+            || is_output && attribute.mode == Mode::Required;
+        let is_due = match &attribute.filled_when {
+            Some(when) => when.holds(object, root) == Some(true),
+            None => !attribute.may_be_empty && attribute.applies(object, root) == Some(true),
+        };
+        if is_computed && is_due && (value.is_null() || value.as_str() == Some("")) {
+            blank.push(path);
+        } else if let Some(nested) = &attribute.nested {
+            for (step, element) in elements(nested, value) {
+                find(
+                    &nested.attributes,
+                    is_output || attribute.mode == Mode::Computed,
+                    element,
+                    root,
+                    &super::below(&path, &step),
+                    blank,
+                );
+            }
+        }
+    }
+}

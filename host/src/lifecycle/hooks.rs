@@ -1,0 +1,101 @@
+//! Validation and planning, with the plugin's say in each.
+
+use std::sync::Arc;
+
+use tfwasm_model::schema::along;
+use tfwasm_model::{Path, Value};
+
+use super::session::Session;
+use super::{Inputs, Outcome};
+use crate::codec::{Strays, conform};
+use crate::diagnostic::{Diagnostic, Failure, FailureKind};
+use crate::plan::compare::equivalent;
+use crate::plan::{self, Plan, Unset, legacy};
+use crate::sandbox::{Change, Export};
+
+pub async fn validate(session: &Arc<Session>, config: &Value) -> Outcome {
+    let schema = session.schema();
+    let mut outcome =
+        Outcome { diagnostics: plan::validate(&session.route.name, schema, config), ..Outcome::default() };
+    if !outcome.diagnostics.iter().any(Diagnostic::is_error) {
+        let drafted = plan::draft(schema, &Value::Null, &Value::Null, config, Unset::Null);
+        let export = Export::Validate {
+            is_data_source: session.route.is_data_source,
+            config: &plan::for_plugin(schema, &drafted, config),
+        };
+        outcome.diagnostics.extend(session.call(export).await.err().map(|failure| session.diagnose(failure)));
+    }
+    outcome
+}
+
+pub async fn plan(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
+    match try_plan(session, inputs).await {
+        Ok(Plan { planned, replace }) => Outcome { state: planned, replace, diagnostics: Vec::new() },
+        Err(failure) => Outcome::of(inputs.prior.clone()).with(session.diagnose(failure)),
+    }
+}
+
+async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }: &Inputs) -> Result<Plan, Failure> {
+    let schema = session.schema();
+    require_provider_defaults(session, &plan::draft(schema, settings, prior, config, Unset::Null))?;
+    let mut drafted = plan::draft(schema, settings, prior, config, Unset::Unknown);
+    let changed = plan::changed(&schema.attributes, prior, &drafted);
+    let change = Change {
+        prior: &legacy::for_plugin(schema, prior),
+        planned: &plan::for_plugin(schema, &drafted, config),
+        changed: &changed,
+    };
+    let amendments = session.call(Export::Plan(change)).await?;
+
+    let broke = |path: &Path, what: &str| {
+        let message = format!(
+            "The plugin {} amended the plan of `{}`, which {what}.",
+            session.route.plugin.name,
+            crate::text::excerpt(&path.to_string(), 200)
+        );
+        Failure::of(FailureKind::Crashed, message)
+    };
+    let path_of = |dotted: &Value| Path::from(dotted.as_str().unwrap_or_default());
+    let mut pinned = Vec::new();
+    for amendment in amendments["values"].items() {
+        let path = path_of(&amendment["0"]);
+        *drafted.at_mut(&path).filter(|_| !path.is_root()).ok_or_else(|| broke(&path, "is not in the plan"))? =
+            amendment["1"].clone();
+        pinned.push(path);
+    }
+    if !pinned.is_empty() {
+        drafted = conform(&session.route.ty, &drafted, Strays::Refuse)
+            .map_err(|misfit| broke(&misfit.path, &misfit.cause))?;
+    }
+    let mut plan = plan::finish(schema, prior, config, &drafted, &pinned);
+    for path in amendments["replace"].items().iter().map(path_of).filter(|_| !prior.is_null()) {
+        let top =
+            path.steps().first().and_then(|name| Some((name, along(&schema.attributes, &path).into_iter().next()?)));
+        let (name, attribute) = top.ok_or_else(|| broke(&path, "is not in the schema"))?;
+        // Terraform refuses a path that is in neither value, and ignores one whose value stays.
+        if prior.at(&path) != plan.planned.at(&path) {
+            plan.replace.push(path);
+        } else if !equivalent(attribute, &prior[name], &plan.planned[name]) {
+            plan.replace.push(Path::root().join(name));
+        }
+    }
+    match plan::rules::violation(&schema.attributes, prior, config, &plan.planned)
+        .filter(|_| !schema.legacy && !pinned.is_empty())
+    {
+        Some(path) => Err(broke(&path, "must be planned as it is configured")),
+        None => Ok(plan),
+    }
+}
+
+/// A region or project that neither the resource nor the provider gives.
+pub fn require_provider_defaults(session: &Session, object: &Value) -> Result<(), Failure> {
+    for (name, attribute) in &session.schema().attributes {
+        let is_needed = attribute.is_computed() && !attribute.may_be_empty && object[name].is_empty();
+        if let Some(setting) = attribute.default_from.as_ref().filter(|_| is_needed) {
+            let message =
+                format!("There is no {setting}. Set it on the resource, or set {}.", session.manifest.places(setting));
+            return Err(Failure::new(message).at(Path::root().join(name)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,472 @@
+//! One operation in progress: it serves the plugin's imports, and remembers what the guards need to know.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use async_trait::async_trait;
+use futures::StreamExt;
+use parking_lot::Mutex;
+use tfwasm_model::schema::{Document, Schema};
+use tfwasm_model::{Path, Value};
+use tokio::sync::OwnedMutexGuard;
+
+use super::journal::{Entry, Journal};
+use super::locks::Locks;
+use super::{Kind, Operation, Outcome, Provider};
+use crate::codec::{Strays, conform, with_empty_blocks};
+use crate::diagnostic::{Diagnostic, Failure, FailureKind, Severity};
+use crate::manifest::{Access, Manifest, Style};
+use crate::net::{Request, Response, policy};
+use crate::package::Route;
+use crate::sandbox::{Export, Imports, Plugin};
+use crate::secrets::Secrets;
+use crate::text::{excerpt, printable};
+use crate::timing::Deadline;
+use crate::world::{Call, World};
+use crate::{limits, log};
+
+pub struct Session {
+    pub route: Arc<Route>,
+    pub manifest: Arc<Manifest>,
+    pub guards_warn: bool,
+    verb: &'static str,
+    settings: Value,
+    secrets: Arc<Secrets>,
+    /// None for the calls that run before the provider is configured.
+    online: Option<Online>,
+    notes: Mutex<Notes>,
+}
+
+struct Online {
+    kind: Kind,
+    world: Arc<dyn World>,
+    deadline: Arc<Deadline>,
+    locks: Arc<Locks>,
+    journal: Arc<Journal>,
+}
+
+#[derive(Default)]
+struct Notes {
+    may_write: bool,
+    /// What a create is making, for the journal.
+    subject: Value,
+    checkpoint: Option<Value>,
+    journal_entry: Option<Entry>,
+    /// The first write that the API did not refuse.
+    landed: Option<String>,
+    /// The last requests that were sent together, of the current call into the plugin.
+    last_calls: Vec<LastCall>,
+    reports: Vec<Diagnostic>,
+    locks: HashMap<String, OwnedMutexGuard<()>>,
+    held_log: Vec<String>,
+    requests: usize,
+    traffic: usize,
+    host_calls: usize,
+    log_bytes: usize,
+}
+
+struct LastCall {
+    account: String,
+    status: Option<u16>,
+}
+
+impl Session {
+    pub fn online(
+        provider: &Provider,
+        route: &Arc<Route>,
+        operation: &Operation,
+        world: Arc<dyn World>,
+        deadline: Arc<Deadline>,
+        secrets: Arc<Secrets>,
+    ) -> Arc<Session> {
+        operation.inputs.objects().iter().for_each(|object| secrets.learn_attributes(&route.schema.attributes, object));
+        let online = Online {
+            kind: operation.kind,
+            world,
+            deadline,
+            locks: provider.locks.clone(),
+            journal: provider.journal.clone(),
+        };
+        let settings = operation.inputs.settings.clone();
+        Arc::new(Session {
+            verb: operation.kind.verb(),
+            settings,
+            online: Some(online),
+            ..Session::new(provider, route, secrets)
+        })
+    }
+
+    pub fn offline(provider: &Provider, route: &Arc<Route>, subject: &Value) -> Arc<Session> {
+        let secrets = provider.secrets(&route.name, &Value::Null);
+        secrets.learn_attributes(&route.schema.attributes, subject);
+        Arc::new(Session::new(provider, route, secrets))
+    }
+
+    fn new(provider: &Provider, route: &Arc<Route>, secrets: Arc<Secrets>) -> Session {
+        let (manifest, guards_warn) = (provider.package.manifest.clone(), provider.options.guards_warn);
+        let settings = Value::Map(Default::default());
+        Session {
+            route: route.clone(),
+            manifest,
+            guards_warn,
+            verb: "check",
+            settings,
+            secrets,
+            online: None,
+            notes: Mutex::default(),
+        }
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.route.schema
+    }
+
+    pub async fn call(self: &Arc<Self>, export: Export<'_>) -> Result<Value, Failure> {
+        {
+            let mut notes = self.notes.lock();
+            notes.may_write = matches!(export, Export::Create(_) | Export::Update(_) | Export::Delete(_));
+            notes.last_calls.clear();
+            if let Export::Create(planned) = export {
+                notes.subject = planned.clone();
+            }
+        }
+        let answer = self.route.plugin.call(self.clone(), &self.route.name, export).await;
+        if let Ok(object) = &answer {
+            self.secrets.learn_attributes(&self.schema().attributes, object);
+        }
+        self.release_log();
+        answer.map_err(|failure| self.explained(failure))
+    }
+
+    /// Adds the last call to a plugin's error, and disbelieves a "gone" that no answer supports.
+    fn explained(&self, mut failure: Failure) -> Failure {
+        failure.message = printable(&self.secrets.redact(&failure.message), limits::MESSAGE_LENGTH);
+        let notes = self.notes.lock();
+        let could_mean_gone =
+            |call: &LastCall| call.status.is_some_and(|status| !matches!(status, 401 | 403 | 407 | 408 | 429 | 500..));
+        if failure.is_gone() && !notes.last_calls.is_empty() && !notes.last_calls.iter().any(could_mean_gone) {
+            failure = Failure::new("The plugin took the object for gone, but the API did not say so.");
+        }
+        let refused = notes.last_calls.iter().find(|call| call.status.is_none_or(|status| status >= 300));
+        if let Some(call) = refused.or(notes.last_calls.last()).filter(|call| !failure.message.contains(&call.account))
+        {
+            failure.message = format!("{}\n\nThe last call: {}", failure.message, call.account);
+        }
+        failure
+    }
+
+    /// Gives a plugin's object the resource's type.
+    pub fn typed(&self, object: &Value, strays: Strays) -> Result<Value, Failure> {
+        let broke =
+            |what: String| Failure::of(FailureKind::Crashed, format!("The plugin {} {what}.", self.route.plugin.name));
+        if !object.is_known() || object.is_null() {
+            return Err(broke("returned no object, or one with an unknown value".into()));
+        }
+        match conform(&self.route.ty, object, strays) {
+            Ok(typed) => Ok(with_empty_blocks(&self.schema().attributes, typed)),
+            Err(misfit) => Err(broke(format!(
+                "returned a value whose `{}` {}",
+                excerpt(&misfit.path.to_string(), 200),
+                misfit.cause
+            ))
+            .at(misfit.path)),
+        }
+    }
+
+    pub fn diagnose(&self, failure: Failure) -> Diagnostic {
+        let place = if failure.path.is_root() || failure.kind == FailureKind::Crashed {
+            String::new()
+        } else {
+            format!("`{}`: ", failure.path)
+        };
+        Diagnostic::error(format!("Cannot {} {}", self.verb, self.route.name), place + &failure.message)
+            .at(failure.path)
+    }
+
+    pub fn has_checkpoint(&self) -> bool {
+        self.notes.lock().checkpoint.is_some()
+    }
+
+    /// `base` with what the plugin has checkpointed, and nothing unknown.
+    pub fn known(&self, base: &Value) -> Value {
+        let mut known = base.with_unknowns_as_null();
+        self.notes
+            .lock()
+            .checkpoint
+            .iter()
+            .flat_map(Value::entries)
+            .for_each(|(name, value)| known.set(name, value.clone()));
+        with_empty_blocks(&self.schema().attributes, known)
+    }
+
+    /// The name of a write that may have had its effect.
+    pub fn landed(&self) -> Option<String> {
+        self.notes.lock().landed.clone()
+    }
+
+    pub fn has_reported_error(&self) -> bool {
+        self.notes.lock().reports.iter().any(Diagnostic::is_error)
+    }
+
+    /// Adds the plugin's reports, redacts, and lets go of locks and the journal.
+    pub fn finish(&self, mut outcome: Outcome) -> Outcome {
+        self.secrets.learn_attributes(&self.schema().attributes, &outcome.state);
+        self.release_log();
+        let notes = std::mem::take(&mut *self.notes.lock());
+        outcome.diagnostics.extend(notes.reports);
+        for diagnostic in &mut outcome.diagnostics {
+            diagnostic.detail = self.secrets.redact(&diagnostic.detail);
+        }
+        // An object that may exist but is in no state is what the journal is for.
+        if let Some(entry) = notes.journal_entry.filter(|_| !outcome.state.is_null() || notes.landed.is_none()) {
+            entry.close();
+        }
+        outcome
+    }
+
+    /// A reply may hold a secret that is known as one only when the plugin returns it, so the lines of a type
+    /// with sensitive attributes wait until then.
+    fn debug(&self, line: String) {
+        self.notes.lock().held_log.push(line);
+        if !self.secrets.hides_any(&self.schema().attributes) {
+            self.release_log();
+        }
+    }
+
+    fn release_log(&self) {
+        let lines = std::mem::take(&mut self.notes.lock().held_log);
+        lines
+            .iter()
+            .for_each(|line| log::debug(&format!("{} {}: {}", self.verb, self.route.name, self.secrets.redact(line))));
+    }
+
+    fn reach(&self) -> Result<&Online, Failure> {
+        self.online.as_ref().ok_or_else(|| {
+            Failure::of(FailureKind::Denied, "A plugin can reach nothing while it validates or upgrades.")
+        })
+    }
+
+    fn write_journal(&self) {
+        let Some(online) = self.online.as_ref().filter(|online| online.kind == Kind::Create) else { return };
+        let subject = self.notes.lock().subject.clone();
+        let known = self.secrets.redact_value(&self.known(&subject));
+        let mut notes = self.notes.lock();
+        let exists = notes.checkpoint.is_some();
+        online.journal.write(&mut notes.journal_entry, &self.route, &known, exists);
+    }
+
+    async fn send(&self, request: Request) -> (Result<Response, Failure>, Option<LastCall>) {
+        let denied = |why: String| {
+            (
+                Err(Failure::of(
+                    FailureKind::Denied,
+                    format!("A request of the plugin {} was refused: {why}.", self.route.plugin.name),
+                )),
+                None,
+            )
+        };
+        let online = match self.reach() {
+            Ok(online) => online,
+            Err(failure) => return (Err(failure), None),
+        };
+        let policy::Granted { service, operation, access } =
+            match policy::judge(&self.manifest, &self.route.plugin.name, &request) {
+                Ok(granted) => granted,
+                Err(why) => return denied(why),
+            };
+        if access != Access::Read && !self.notes.lock().may_write {
+            return denied(format!("`{operation}` is a write, and writes pass only in create, update and delete"));
+        }
+        self.secrets.learn_fields(&service.secret_fields, &request.body);
+        self.secrets.learn_pairs(
+            &service.secret_fields,
+            request.headers.iter().chain(request.query.iter().map(|(name, value)| (name, value))),
+        );
+        if access != Access::Read && self.notes.lock().journal_entry.is_none() {
+            self.write_journal();
+        }
+        let log = |line| self.debug(line);
+        let call = Call {
+            request: &request,
+            service,
+            operation: &operation,
+            access,
+            step: online.kind.step(),
+            secrets: &self.secrets,
+            log: &log,
+        };
+        let answer = online.world.send(&call).await;
+        let has_landed = match &answer {
+            Ok(response) => response.is_success() && !(service.style == Style::Graphql && is_graphql_refusal(response)),
+            Err(failure) => failure.kind == FailureKind::UnknownOutcome,
+        };
+        let mut notes = self.notes.lock();
+        notes.traffic += request.body.len() + answer.as_ref().map_or(0, |response| response.body.len());
+        if access != Access::Read && has_landed {
+            notes.landed.get_or_insert_with(|| call.name());
+        }
+        let last = match &answer {
+            Ok(response) => LastCall { account: call.describe(response), status: Some(response.status) },
+            Err(failure) => LastCall { account: failure.message.clone(), status: None },
+        };
+        match notes.traffic > limits::TRAFFIC_BYTES {
+            true => (
+                Err(Failure::new(format!(
+                    "The operation moved more than the limit of {} MiB.",
+                    limits::TRAFFIC_BYTES >> 20
+                ))),
+                None,
+            ),
+            false => (answer, Some(last)),
+        }
+    }
+}
+
+/// GraphQL refuses inside a 200: errors, and no data.
+fn is_graphql_refusal(response: &Response) -> bool {
+    crate::codec::json::parse(&response.body)
+        .is_ok_and(|reply| !reply["errors"].is_empty() && reply["data"].children().all(Value::is_null))
+}
+
+#[async_trait]
+impl Imports for Session {
+    fn admit(&self) -> anyhow::Result<()> {
+        let mut notes = self.notes.lock();
+        notes.host_calls += 1;
+        ensure!(
+            notes.host_calls <= limits::HOST_CALLS,
+            "it called the host more than the limit of {} times",
+            limits::HOST_CALLS
+        );
+        Ok(())
+    }
+
+    async fn send_all(&self, requests: Vec<Request>) -> anyhow::Result<Vec<Result<Response, Failure>>> {
+        {
+            let mut notes = self.notes.lock();
+            notes.requests += requests.len();
+            ensure!(
+                notes.requests <= limits::REQUESTS,
+                "it made more than the limit of {} requests in one operation",
+                limits::REQUESTS
+            );
+        }
+        let is_too_large = requests.iter().any(|request| request.body.len() > limits::BODY_BYTES);
+        ensure!(!is_too_large, "a request is larger than the limit of {} MiB", limits::BODY_BYTES >> 20);
+        let sending: Vec<_> = requests.into_iter().map(|request| self.send(request)).collect();
+        let (answers, calls): (Vec<_>, Vec<_>) =
+            futures::stream::iter(sending).buffered(limits::PARALLEL_REQUESTS).unzip().await;
+        self.notes.lock().last_calls = calls.into_iter().flatten().collect();
+        Ok(answers)
+    }
+
+    fn settings(&self) -> &Value {
+        &self.settings
+    }
+
+    async fn fact(&self, name: &str) -> Result<Option<String>, Failure> {
+        self.reach()?.world.fact(name).await
+    }
+
+    fn checkpoint(&self, attributes: Value) -> anyhow::Result<()> {
+        self.secrets.learn_attributes(&self.schema().attributes, &attributes);
+        // What fits is kept even if the rest does not, since it may be the only trace of the object.
+        let (mut fitting, mut misfit) = (Vec::new(), None);
+        for (name, value) in attributes.entries().iter().filter(|(_, value)| !value.is_null()) {
+            let ty = self
+                .schema()
+                .attributes
+                .get(name)
+                .filter(|attribute| !attribute.write_only)
+                .map(|attribute| attribute.value_type());
+            match ty.and_then(|ty| conform(&ty, value, Strays::Refuse).ok()).filter(Value::is_known) {
+                Some(typed) => fitting.push((name, typed)),
+                None => misfit = Some(name),
+            }
+        }
+        {
+            let mut notes = self.notes.lock();
+            let checkpoint = notes.checkpoint.get_or_insert_default();
+            fitting.into_iter().for_each(|(name, value)| checkpoint.set(name, value));
+        }
+        self.write_journal();
+        misfit.map_or(Ok(()), |name| bail!("it handed back a `{}` that does not fit the schema", excerpt(name, 100)))
+    }
+
+    async fn wait(&self, time: Duration, awaited: &str) -> Result<(), Failure> {
+        self.reach()?.world.wait(time, &excerpt(&self.secrets.redact(awaited), 300)).await
+    }
+
+    async fn lock(&self, key: &str) -> Result<(), Failure> {
+        let online = self.reach()?;
+        if !self.notes.lock().locks.contains_key(key) {
+            let guard = online.deadline.race(online.locks.acquire(key), "another resource to let go of a lock").await?;
+            self.notes.lock().locks.insert(key.into(), guard);
+        }
+        Ok(())
+    }
+
+    fn now(&self) -> u64 {
+        self.online.as_ref().map_or(0, |online| online.world.now())
+    }
+
+    fn random(&self) -> u64 {
+        self.online.as_ref().map_or(0, |online| online.world.random())
+    }
+
+    fn log(&self, message: &str) -> anyhow::Result<()> {
+        let total = {
+            let mut notes = self.notes.lock();
+            notes.log_bytes += message.len();
+            notes.log_bytes
+        };
+        ensure!(
+            total <= limits::LOG_BYTES,
+            "it logged more than the limit of {} MiB in one operation",
+            limits::LOG_BYTES >> 20
+        );
+        if log::is_debug() {
+            self.debug(message.into());
+        }
+        Ok(())
+    }
+
+    fn report(&self, severity: Severity, path: Path, message: &str) -> anyhow::Result<()> {
+        let message = printable(&self.secrets.redact(message), limits::MESSAGE_LENGTH);
+        let detail = if path.is_root() { message } else { format!("`{path}`: {message}") };
+        let summary = if severity == Severity::Error { "Invalid argument of" } else { "A note on" };
+        let report = Diagnostic { severity, summary: format!("{summary} {}", self.route.name), detail, path };
+        let mut notes = self.notes.lock();
+        ensure!(
+            notes.reports.len() < limits::DIAGNOSTICS,
+            "it reported more than the limit of {} diagnostics",
+            limits::DIAGNOSTICS
+        );
+        // A read that is repeated while a write settles reports the same again.
+        if !notes.reports.contains(&report) {
+            notes.reports.push(report);
+        }
+        Ok(())
+    }
+}
+
+/// Asks a plugin for its schemas.
+pub async fn describe(manifest: &Arc<Manifest>, plugin: &Arc<Plugin>) -> anyhow::Result<Document> {
+    let route = Arc::new(Route::new("", false, Schema::default(), plugin.clone()));
+    let (manifest, secrets, notes) = (manifest.clone(), Arc::default(), Mutex::default());
+    let session = Arc::new(Session {
+        route,
+        manifest,
+        guards_warn: false,
+        verb: "describe",
+        settings: Value::Null,
+        secrets,
+        online: None,
+        notes,
+    });
+    let answer = session.call(Export::Describe).await.map_err(|failure| anyhow::anyhow!(failure.message))?;
+    let document = crate::files::parse_json(answer.as_str().unwrap_or_default(), tfwasm_model::schema::FORMAT);
+    document.with_context(|| format!("the schema document of the plugin {} is not valid", plugin.name))
+}

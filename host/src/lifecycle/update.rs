@@ -1,0 +1,41 @@
+//! Update and delete: whatever fails, the state says what is true.
+
+use std::sync::Arc;
+
+use super::session::Session;
+use super::{Inputs, Outcome, settle};
+use crate::plan::{self, legacy};
+use crate::sandbox::{Change, Export};
+
+pub async fn update(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
+    let (schema, Inputs { prior, planned, config, .. }) = (session.schema(), inputs);
+    let mut changed = plan::changed(&schema.attributes, prior, planned);
+    if changed.is_empty() && planned.is_known() {
+        return Outcome::of(planned.clone());
+    }
+    // At apply, all that is still unknown is the API's to choose.
+    changed.retain(|name| !planned[name].is_unknown());
+    let given = plan::for_plugin(schema, planned, config);
+    let change = Change { prior: &legacy::for_plugin(schema, prior), planned: &given, changed: &changed };
+    let settled = match session.call(Export::Update(change)).await {
+        Ok(_) => settle::settle(session, inputs, planned).await,
+        Err(failure) => Err(failure),
+    };
+    match settled {
+        Ok(outcome) => outcome,
+        Err(failure) => Outcome::of(settle::truth(session, session.known(prior)).await).with(session.diagnose(failure)),
+    }
+}
+
+pub async fn delete(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
+    let failure = match session.call(Export::Delete(&legacy::for_plugin(session.schema(), &inputs.prior))).await {
+        Err(failure) if !failure.is_gone() => failure,
+        // A reported error must not cost the state.
+        _ if session.has_reported_error() => return Outcome::of(inputs.prior.clone()),
+        _ => return Outcome::default(),
+    };
+    if session.landed().is_some() && settle::read(session, &inputs.prior).await.is_err_and(|read| read.is_gone()) {
+        return Outcome::default();
+    }
+    Outcome::of(inputs.prior.clone()).with(session.diagnose(failure))
+}

@@ -1,0 +1,128 @@
+//! A provider before it is installed: a manifest and `.wasm` components, bundled or on disk.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use tfwasm_model::schema::Document;
+
+use super::Package;
+use crate::manifest::Manifest;
+use crate::sandbox::{Code, Plugin, componentize};
+use crate::{files, text};
+
+struct Bundled {
+    name: &'static str,
+    manifest: &'static str,
+    /// Core modules: making components of them here spares the build script a large dependency.
+    modules: &'static [(&'static str, &'static [u8])],
+}
+
+include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+
+pub fn bundled_names() -> Vec<&'static str> {
+    PROVIDERS.iter().map(|provider| provider.name).collect()
+}
+
+pub struct Source {
+    pub manifest: Arc<Manifest>,
+    pub manifest_text: String,
+    origin: Origin,
+}
+
+enum Origin {
+    Bundled(&'static Bundled),
+    Folder(PathBuf),
+}
+
+impl Source {
+    /// `provider` is a bundled name, a manifest's path, or a folder with a `tfwasm.toml`.
+    pub fn find(provider: &str) -> Result<Source> {
+        // Whoever works on a bundled provider can use it without building the host again.
+        let in_checkout =
+            std::env::var_os("TFWASM_PROVIDERS").map(|folder| Path::new(&folder).join(format!("{provider}.toml")));
+        if let Some(path) = in_checkout.filter(|path| path.is_file()) {
+            return Source::read(&path);
+        }
+        if let Some(bundled) = PROVIDERS.iter().find(|bundled| bundled.name == provider) {
+            let manifest = Arc::new(Manifest::parse(bundled.manifest).context("a bundled manifest is not valid")?);
+            return Ok(Source { manifest, manifest_text: bundled.manifest.into(), origin: Origin::Bundled(bundled) });
+        }
+        match Path::new(provider) {
+            folder if folder.is_dir() => Source::read(&folder.join("tfwasm.toml")),
+            file if file.exists() => Source::read(file),
+            _ => bail!(
+                "{provider:?} is neither a manifest's path nor a bundled provider. The bundled ones are: {}",
+                bundled_names().join(", ")
+            ),
+        }
+    }
+
+    fn read(path: &Path) -> Result<Source> {
+        // A package must not depend on how the file was saved.
+        let manifest_text = files::read_text(path)?.replace("\r\n", "\n");
+        let manifest =
+            Manifest::parse(&manifest_text).with_context(|| format!("the manifest {} is not valid", path.display()))?;
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Ok(Source { manifest: Arc::new(manifest), manifest_text, origin: Origin::Folder(folder.into()) })
+    }
+
+    /// None for a bundled provider.
+    pub fn folder(&self) -> Option<&Path> {
+        if let Origin::Folder(folder) = &self.origin { Some(folder) } else { None }
+    }
+
+    fn components(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        match &self.origin {
+            Origin::Bundled(bundled) => {
+                bundled.modules.iter().map(|(name, module)| Ok((name.to_string(), componentize(module)?))).collect()
+            }
+            Origin::Folder(folder) => (self.manifest.plugins.iter())
+                .map(|(name, entry)| {
+                    let wasm = files::read_below(folder, &entry.wasm_path(name.get_ref()));
+                    Ok((
+                        name.get_ref().clone(),
+                        wasm.with_context(|| {
+                            format!("the plugin {name} has no component; run `tfwasm build`, or correct its `wasm`")
+                        })?,
+                    ))
+                })
+                .collect(),
+        }
+    }
+
+    /// Each plugin, with the schemas that it declares.
+    pub(super) async fn describe(&self) -> Result<Vec<(Arc<Plugin>, Document)>> {
+        let described = self
+            .components()?
+            .into_iter()
+            .map(|(name, wasm)| async move { describe(&self.manifest, &name, wasm).await });
+        futures::future::try_join_all(described).await
+    }
+
+    pub async fn load(&self) -> Result<Package> {
+        Package::assemble(self.manifest.clone(), self.describe().await?)
+    }
+}
+
+pub(super) async fn describe(manifest: &Arc<Manifest>, name: &str, wasm: Vec<u8>) -> Result<(Arc<Plugin>, Document)> {
+    let plugin = Arc::new(Plugin::new(name, text::sha256(&wasm), Code::Wasm(wasm.into())));
+    let document = crate::lifecycle::describe(manifest, &plugin).await?;
+    for (type_name, schema) in document.resources.iter().chain(&document.data_sources) {
+        let check = || {
+            crate::schema::check(schema)?;
+            for setting in schema.attributes.values().filter_map(|attribute| attribute.default_from.as_ref()) {
+                ensure!(
+                    manifest.visible.iter().any(|visible| visible.get_ref() == setting),
+                    "`default_from` names `{setting}`; add that to the manifest's `visible`"
+                );
+            }
+            Ok(())
+        };
+        check().with_context(|| {
+            format!("the schema of {} in the plugin {name} is not valid", text::excerpt(type_name, 100))
+        })?;
+    }
+    Ok((plugin, document))
+}

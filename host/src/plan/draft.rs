@@ -1,0 +1,125 @@
+//! The first step of a plan: the configuration, with defaults, and with what the prior state already knows.
+
+use tfwasm_model::Value;
+use tfwasm_model::schema::{Attribute, Attributes, Nested, Schema};
+
+use super::compare::{counterparts, equivalent, is_unordered};
+use super::{is_unset, legacy, map_elements};
+
+/// What stands for a value that the API will choose.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unset {
+    Unknown,
+    Null,
+}
+
+/// `settings` is unknown before the provider is configured, and `prior` is null for a create.
+pub fn draft(schema: &Schema, settings: &Value, prior: &Value, config: &Value, unset: Unset) -> Value {
+    let open = if unset == Unset::Unknown { Value::Unknown } else { Value::Null };
+    let mut drafter =
+        Drafter { legacy: schema.legacy, settings, prior, open, is_config_known: config.is_known(), root: None };
+    // Conditions test other attributes, so those are drafted once without them.
+    drafter.root = Some(drafter.object(&schema.attributes, prior, config));
+    drafter.object(&schema.attributes, prior, config)
+}
+
+struct Drafter<'a> {
+    legacy: bool,
+    settings: &'a Value,
+    prior: &'a Value,
+    open: Value,
+    is_config_known: bool,
+    root: Option<Value>,
+}
+
+impl Drafter<'_> {
+    fn object(&self, attributes: &Attributes, prior: &Value, config: &Value) -> Value {
+        let drafted = |(name, attribute): (&String, &Attribute)| {
+            (name.clone(), self.attribute(attribute, prior, name, &config[name]))
+        };
+        let mut object: Value = attributes.iter().map(drafted).collect();
+        let Some(root) = &self.root else { return object };
+        let siblings = object.clone();
+        for (name, attribute) in attributes {
+            let is_configured = !is_unset(attribute, &config[name], self.legacy);
+            let was_withdrawn = !prior.is_null() && attribute.applies(prior, self.prior) == Some(false);
+            let withdrawn = match attribute.applies(&siblings, root) {
+                Some(false) if was_withdrawn && (self.legacy || !is_configured && attribute.is_computed()) => {
+                    &prior[name]
+                }
+                Some(false) if !is_configured && attribute.is_computed() => &self.open,
+                Some(false) if !is_configured => &config[name],
+                // Whether its default applies will be known at apply.
+                None if !is_configured && !self.is_config_known && crate::schema::has_default(attribute) => &self.open,
+                _ => continue,
+            };
+            object.set(name, withdrawn.clone());
+        }
+        object
+    }
+
+    fn attribute(&self, attribute: &Attribute, prior_object: &Value, name: &str, configured: &Value) -> Value {
+        let prior = &prior_object[name];
+        if attribute.write_only {
+            return Value::Null;
+        }
+        let value = match &attribute.nested {
+            // No plugin would carry out a change, so none is planned.
+            _ if self.legacy && attribute.unsupported.is_some() => {
+                return if prior_object.is_null() { configured } else { prior }.clone();
+            }
+            _ if is_unset(attribute, configured, self.legacy) => match self.default(attribute) {
+                Some(default) => default,
+                None if !attribute.is_computed() => return configured.clone(),
+                None if prior_object.is_null() => return self.open.clone(),
+                None => return prior.clone(),
+            },
+            Some(nested) => return self.nested(attribute, nested, prior, configured),
+            None => legacy::stored_form(attribute, configured),
+        };
+        // Terraform lets a plan keep the prior spelling, but not put it in place of null, or null in its place.
+        if !prior.is_null() && equivalent(attribute, prior, &value) { prior.clone() } else { value }
+    }
+
+    fn default(&self, attribute: &Attribute) -> Option<Value> {
+        let from_provider =
+            attribute.default_from.as_ref().map(|setting| &self.settings[setting]).filter(|value| !value.is_empty());
+        let default = from_provider.or(Some(&attribute.default).filter(|default| !default.is_null()))?;
+        crate::codec::conform(&attribute.value_type(), default, crate::codec::Strays::Drop).ok()
+    }
+
+    fn nested(&self, attribute: &Attribute, nested: &Nested, prior: &Value, configured: &Value) -> Value {
+        let anew =
+            || map_elements(nested, configured, |_, element| self.object(&nested.attributes, &Value::Null, element));
+        if prior.is_null() {
+            return anew();
+        }
+        let is_unordered = is_unordered(attribute);
+        let priors = match is_unordered {
+            true => counterparts(attribute, nested, &self.sought(nested, anew()), prior),
+            false => counterparts(attribute, nested, configured, prior),
+        };
+        let drafted = map_elements(nested, configured, |position, element| {
+            // Until an element is known, there is no telling which prior one it is.
+            let prior = if is_unordered && !element.is_known() { &Value::Null } else { priors[position] };
+            self.object(&nested.attributes, prior, element)
+        });
+        if is_unordered && equivalent(attribute, prior, &drafted) && !attribute.is_block() {
+            prior.clone()
+        } else {
+            drafted
+        }
+    }
+
+    /// New elements as they are looked for among the prior ones, where what does not apply may be anything.
+    fn sought(&self, nested: &Nested, drafted: Value) -> Value {
+        let Some(root) = &self.root else { return drafted };
+        map_elements(nested, &drafted, |_, element| {
+            let member = |(name, inner): (&String, &Attribute)| match inner.applies(element, root) {
+                Some(false) => (name.clone(), Value::Unknown),
+                _ => (name.clone(), element[name].clone()),
+            };
+            nested.attributes.iter().map(member).collect()
+        })
+    }
+}

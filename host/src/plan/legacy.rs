@@ -1,0 +1,92 @@
+//! The habits of the legacy SDK, which a type that replaces one of its types must share.
+
+use tfwasm_model::schema::{Attribute, Attributes, Case, Mode, Schema, Syntax};
+use tfwasm_model::{Type, Value};
+
+use super::compare::equivalent;
+use super::map_elements;
+
+/// Modules pass `""` to mean "let the API choose".
+pub fn leaves_unset(attribute: &Attribute, configured: &Value) -> bool {
+    attribute.is_computed() && configured.as_str() == Some("")
+}
+
+pub fn stored_form(attribute: &Attribute, configured: &Value) -> Value {
+    configured.map_leaves(&mut |leaf| match (leaf, attribute.store) {
+        (Value::String(text), Some(Case::Upper)) => text.to_uppercase().into(),
+        (Value::String(text), Some(Case::Lower)) => text.to_lowercase().into(),
+        _ => leaf.clone(),
+    })
+}
+
+/// Its states hold null and zero values at random, so a plan keeps whichever the state has.
+pub fn without_noise(schema: &Schema, prior: &Value, mut planned: Value) -> Value {
+    if !schema.legacy {
+        return planned;
+    }
+    for (name, attribute) in schema.attributes.iter().filter(|(name, _)| *name != "timeouts") {
+        if equivalent(attribute, &prior[name], &planned[name]) {
+            planned.set(name, prior[name].clone());
+        }
+    }
+    let only_timeouts_differ = schema.attributes.keys().all(|name| name == "timeouts" || prior[name] == planned[name]);
+    if only_timeouts_differ { prior.clone() } else { planned }
+}
+
+/// Plugins are spared its blank strings.
+pub fn for_plugin(schema: &Schema, object: &Value) -> Value {
+    match schema.legacy && !object.is_null() {
+        true => map_members(&schema.attributes, object, &|_, value| {
+            if value.as_str() == Some("") { Value::Null } else { value.clone() }
+        }),
+        false => object.clone(),
+    }
+}
+
+/// It stores zero values for the unset members of a block, and configurations index into those.
+pub fn with_zero_members(schema: &Schema, state: Value) -> Value {
+    let zero = |attribute: &Attribute, value: &Value| match &attribute.ty {
+        _ if !value.is_null() || attribute.write_only => value.clone(),
+        Some(Type::String) => "".into(),
+        Some(Type::Number) => 0.into(),
+        Some(Type::Bool) => false.into(),
+        Some(Type::List(_) | Type::Set(_)) => Value::List(Vec::new()),
+        Some(Type::Map(_)) => Value::Map(Default::default()),
+        _ => Value::Null,
+    };
+    let top_level = |(name, attribute): (&String, &Attribute)| match &attribute.nested {
+        Some(nested) if schema.legacy && !attribute.local && nested.syntax != Syntax::Attribute => {
+            let filled = |_, element: &Value| match has_only_nulls(element) {
+                true => element.clone(),
+                false => map_members(&nested.attributes, element, &zero),
+            };
+            (name.clone(), map_elements(nested, &state[name], filled))
+        }
+        _ => (name.clone(), state[name].clone()),
+    };
+    schema.attributes.iter().map(top_level).collect()
+}
+
+fn has_only_nulls(value: &Value) -> bool {
+    value.as_text().is_none() && value.children().all(has_only_nulls)
+}
+
+fn map_members(attributes: &Attributes, object: &Value, change: &dyn Fn(&Attribute, &Value) -> Value) -> Value {
+    let member = |(name, attribute): (&String, &Attribute)| match &attribute.nested {
+        Some(nested) => (
+            name.clone(),
+            map_elements(nested, &object[name], |_, element| map_members(&nested.attributes, element, change)),
+        ),
+        None => (name.clone(), change(attribute, &object[name])),
+    };
+    attributes.iter().map(member).collect()
+}
+
+/// The mode that Terraform is told. A strict type may plan a default only for a computed attribute.
+pub fn declared_mode(legacy: bool, is_id: bool, attribute: &Attribute) -> Mode {
+    match attribute.mode {
+        Mode::Computed if legacy && is_id => Mode::OptionalComputed,
+        Mode::Optional if !legacy && crate::schema::has_default(attribute) => Mode::OptionalComputed,
+        mode => mode,
+    }
+}

@@ -1,0 +1,95 @@
+//! A provider process, from the handshake to the exit.
+
+use std::io::Write;
+use std::os::unix::process::parent_id;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use base64::prelude::*;
+use tokio::net::{UnixListener, UnixStream};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_rustls::TlsAcceptor;
+
+use super::rpc::Server;
+use super::{grpc, tls};
+use crate::log;
+
+pub const COOKIE: (&str, &str) =
+    ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");
+/// The longest socket path that every Unix takes.
+const SOCKET_PATH_BYTES: usize = 100;
+
+pub fn is_launched_by_terraform() -> bool {
+    // A provisioner or a credential helper may inherit the cookie, and it passes arguments.
+    std::env::var(COOKIE.0).is_ok_and(|cookie| cookie == COOKIE.1) && std::env::args_os().len() == 1
+}
+
+/// A fresh folder that only this user can enter, with room for a socket's name.
+pub fn socket_folder() -> Result<tempfile::TempDir> {
+    let preferred = std::env::var_os("PLUGIN_UNIX_SOCKET_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
+    let parent = if preferred.as_os_str().len() + 32 <= SOCKET_PATH_BYTES { preferred } else { "/tmp".into() };
+    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+    let folder = tempfile::Builder::new().prefix("tfwasm").permissions(private).tempdir_in(&parent);
+    folder.with_context(|| {
+        format!("cannot make a socket in {}; set TMPDIR to a folder that you can write to", parent.display())
+    })
+}
+
+pub async fn serve() -> Result<ExitCode> {
+    let versions = std::env::var("PLUGIN_PROTOCOL_VERSIONS").unwrap_or_default();
+    ensure!(
+        versions.split(',').any(|version| version == "6"),
+        "tfwasm needs plugin protocol 6, which Terraform has from 1.0"
+    );
+    // Ctrl-C reaches the whole process group. Terraform follows it with a call to Stop.
+    let _interrupts = signal(SignalKind::interrupt())?;
+    let mut terminations = signal(SignalKind::terminate())?;
+    let parent = parent_id();
+
+    let folder = socket_folder()?;
+    let socket = folder.path().join("socket");
+    let listener = UnixListener::bind(&socket)?;
+    let client = std::env::var("PLUGIN_CLIENT_CERT").ok().filter(|pem| !pem.is_empty());
+    let (acceptor, certificate) = client.as_deref().map(tls::acceptor).transpose()?.unzip();
+    let mut stdout = std::io::stdout();
+    writeln!(
+        stdout,
+        "1|6|unix|{}|grpc|{}",
+        socket.display(),
+        BASE64_STANDARD_NO_PAD.encode(certificate.unwrap_or_default())
+    )?;
+    stdout.flush()?;
+
+    // The package is read while Terraform connects. `current_exe` would resolve a link out of it.
+    let executable = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let server = Arc::new(Server::open(executable.parent().unwrap_or(Path::new("."))).await);
+    let mut connections = tokio::task::JoinSet::new();
+    let mut heartbeat = tokio::time::interval(Duration::from_millis(250));
+    loop {
+        tokio::select! {
+            accepted = listener.accept() => drop(connections.spawn(connect(server.clone(), acceptor.clone(), accepted?.0))),
+            Some(_) = connections.join_next() => if server.has_shut_down() { break },
+            _ = terminations.recv() => server.stop().await,
+            // A killed Terraform tells nobody.
+            _ = heartbeat.tick() => if parent_id() != parent || server.has_shut_down() && connections.is_empty() { break },
+        }
+    }
+    server.shut_down().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn connect(server: Arc<Server>, acceptor: Option<TlsAcceptor>, stream: UnixStream) {
+    let served = match acceptor {
+        None => grpc::serve_connection(server, stream).await,
+        Some(acceptor) => match acceptor.accept(stream).await {
+            Ok(secured) => grpc::serve_connection(server, secured).await,
+            Err(cause) => return log::error(&format!("the TLS handshake with Terraform failed: {cause}")),
+        },
+    };
+    if let Err(cause) = served {
+        log::debug(&format!("the connection to Terraform ended: {cause}"));
+    }
+}

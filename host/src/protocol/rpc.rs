@@ -1,0 +1,311 @@
+//! Answers each call of the protocol.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use futures::StreamExt;
+use prost::Message;
+use tfwasm_model::schema::object_type;
+use tfwasm_model::{Type, Value};
+use tonic::Status;
+
+use super::grpc::Replies;
+use super::values::{self, decode, decode_identity, diagnostics, encode, encode_identity};
+use super::{wire, wire_schema};
+use crate::cassette::Mode;
+use crate::codec::{Strays, conform};
+use crate::diagnostic::Diagnostic;
+use crate::lifecycle::{Inputs, Kind, Operation, Options, Outcome, Provider, Stored, identity_type};
+use crate::package::{Package, Route};
+use crate::{files, log, settings};
+
+pub struct Server {
+    /// A provider that cannot start still answers, so that the user reads why.
+    provider: Result<Provider, Diagnostic>,
+    has_shut_down: AtomicBool,
+}
+
+fn open(folder: &Path) -> Result<Provider> {
+    let package = Package::installed(folder)?;
+    let mode = Mode::from_environment(package.manifest.name())?;
+    let guards_warn = match std::env::var("TFWASM_GUARDS").unwrap_or_default().as_str() {
+        "" | "error" => false,
+        "warn" => true,
+        other => anyhow::bail!("TFWASM_GUARDS is {other:?}. Set it to warn, or unset it."),
+    };
+    let journal = (!matches!(mode, Mode::Replay(_))).then(|| files::data_folder().join("journal"));
+    Ok(Provider::new(
+        package,
+        Options { mode, journal, guards_warn, redact: std::env::var("TFWASM_REDACT").unwrap_or_default() },
+    ))
+}
+
+pub fn one(reply: impl Into<Bytes>) -> Replies {
+    futures::stream::iter([Ok(reply.into())]).boxed()
+}
+
+impl Server {
+    pub async fn open(folder: &Path) -> Server {
+        let provider =
+            open(folder).map_err(|cause| Diagnostic::error("The provider cannot start", format!("{cause:#}")));
+        Server { provider, has_shut_down: AtomicBool::new(false) }
+    }
+
+    pub fn has_shut_down(&self) -> bool {
+        self.has_shut_down.load(Ordering::Relaxed)
+    }
+
+    pub async fn stop(&self) {
+        self.provider.iter().for_each(|provider| provider.stop.cancel());
+    }
+
+    pub async fn shut_down(&self) {
+        let Ok(provider) = &self.provider else { return };
+        if let Mode::Record(recorder) = &provider.options.mode
+            && let Err(cause) = recorder.finish()
+        {
+            log::error(&format!("{cause:#}"));
+        }
+    }
+
+    pub async fn answer(&self, method: &str, request: Bytes) -> Result<Replies, Status> {
+        let reply = match (method, &self.provider) {
+            ("StopProvider", _) => {
+                self.stop().await;
+                Vec::new()
+            }
+            ("Shutdown", _) => {
+                // Terraform waits for this answer, but not long for the exit.
+                self.shut_down().await;
+                self.has_shut_down.store(true, Ordering::Relaxed);
+                Vec::new()
+            }
+            ("GetProviderSchema", Err(fault)) => wire::SchemaResponse {
+                diagnostics: diagnostics(&Type::Dynamic, vec![fault.clone()]),
+                ..Default::default()
+            }
+            .encode_to_vec(),
+            (_, Err(fault)) => return Err(Status::failed_precondition(fault.to_string())),
+            (_, Ok(provider)) => {
+                let reply = Calls(provider)
+                    .answer(method, request)
+                    .await
+                    .map_err(|cause| Status::invalid_argument(format!("{cause:#}")))?;
+                reply.ok_or_else(|| Status::unimplemented(method))?
+            }
+        };
+        Ok(one(reply))
+    }
+}
+
+/// The calls that plugins serve.
+pub struct Calls<'a>(pub &'a Provider);
+
+impl Calls<'_> {
+    /// None for a method that no plugin can serve.
+    pub async fn answer(&self, method: &str, request: Bytes) -> Result<Option<Vec<u8>>> {
+        Ok(Some(match method {
+            "GetProviderSchema" => wire_schema::provider(&self.0.package).encode_to_vec(),
+            "GetResourceIdentitySchemas" => wire_schema::identities(&self.0.package).encode_to_vec(),
+            "GetFunctions" => Vec::new(),
+            "ValidateProviderConfig" => self.validate_provider(Message::decode(request)?)?.encode_to_vec(),
+            "ConfigureProvider" => self.configure(Message::decode(request)?).await?.encode_to_vec(),
+            "ValidateResourceConfig" => self.validate(Message::decode(request)?, false).await?.encode_to_vec(),
+            "ValidateDataResourceConfig" => self.validate(Message::decode(request)?, true).await?.encode_to_vec(),
+            "UpgradeResourceState" => {
+                let wire::UpgradeRequest { type_name, version, stored } = Message::decode(request)?;
+                self.upgrade(&type_name, &type_name, version, stored).await?.encode_to_vec()
+            }
+            "MoveResourceState" => {
+                let moved = wire::MoveRequest::decode(request)?;
+                self.upgrade(&moved.target_type_name, &moved.source_type_name, moved.source_version, moved.source_state)
+                    .await?
+                    .encode_to_vec()
+            }
+            "UpgradeResourceIdentity" => self.upgrade_identity(Message::decode(request)?)?.encode_to_vec(),
+            "ReadResource" => self.read(Message::decode(request)?).await?.encode_to_vec(),
+            "PlanResourceChange" => self.plan(Message::decode(request)?).await?.encode_to_vec(),
+            "ApplyResourceChange" => self.apply(Message::decode(request)?).await?.encode_to_vec(),
+            "ImportResourceState" => self.import(Message::decode(request)?).await?.encode_to_vec(),
+            "ReadDataSource" => self.read_data(Message::decode(request)?).await?.encode_to_vec(),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn route(&self, name: &str, is_data_source: bool) -> Result<&Arc<Route>> {
+        let routes = if is_data_source { &self.0.package.data_sources } else { &self.0.package.resources };
+        routes.get(name).with_context(|| format!("this provider has no type {name}"))
+    }
+
+    async fn run(&self, kind: Kind, route: &Route, inputs: Inputs, meta: &Option<wire::DynamicValue>) -> Outcome {
+        let meta = decode(&object_type(&self.0.package.manifest.provider_meta), meta).unwrap_or_default();
+        self.0.run(Operation::new(kind, &route.name, inputs), &meta).await
+    }
+
+    async fn identity(
+        &self,
+        route: &Route,
+        state: &Value,
+        prior: &Option<wire::Identity>,
+    ) -> Result<Option<wire::Identity>> {
+        let prior = decode_identity(&route.schema, prior).unwrap_or_default();
+        encode_identity(&route.schema, &self.0.identity(route, state, &prior).await)
+    }
+
+    fn validate_provider(&self, request: wire::ValidateProviderRequest) -> Result<wire::ValidateProviderResponse> {
+        let ty = object_type(&self.0.package.manifest.provider);
+        Ok(wire::ValidateProviderResponse {
+            diagnostics: diagnostics(&ty, self.0.validate_provider(&decode(&ty, &request.config)?)),
+        })
+    }
+
+    async fn configure(&self, request: wire::ConfigureRequest) -> Result<wire::DiagnosticsResponse> {
+        let ty = object_type(&self.0.package.manifest.provider);
+        let mut found = self.0.configure(decode(&ty, &request.config)?, settings::process_variables()).await;
+        if let Mode::Record(recorder) = &self.0.options.mode {
+            found.push(recorder.warning());
+        }
+        Ok(wire::DiagnosticsResponse { diagnostics: diagnostics(&ty, found) })
+    }
+
+    async fn validate(
+        &self,
+        request: wire::ValidateRequest,
+        is_data_source: bool,
+    ) -> Result<wire::DiagnosticsResponse> {
+        let route = self.route(&request.type_name, is_data_source)?;
+        let config = decode(&route.ty, &request.config)?;
+        let mut found = self.0.validate(route, &config).await;
+        if !request.capabilities.is_some_and(|client| client.write_only_attributes_allowed) {
+            for (name, _) in route
+                .schema
+                .attributes
+                .iter()
+                .filter(|(name, attribute)| attribute.write_only && !config[name].is_null())
+            {
+                let detail = format!(
+                    "`{name}` is write-only, which needs Terraform 1.11 or OpenTofu 1.11. An older one would store it in plans."
+                );
+                found.push(
+                    Diagnostic::error(format!("Invalid argument of {}", route.name), detail).at(name.as_str().into()),
+                );
+            }
+        }
+        Ok(wire::DiagnosticsResponse { diagnostics: diagnostics(&route.ty, found) })
+    }
+
+    async fn upgrade(
+        &self,
+        name: &str,
+        type_name: &str,
+        version: i64,
+        stored: Option<wire::RawState>,
+    ) -> Result<wire::StateResponse> {
+        let route = self.route(name, false)?;
+        let outcome = self
+            .0
+            .upgrade(route, Stored { type_name, version, state: values::decode_stored(&route.ty, stored)? })
+            .await;
+        Ok(wire::StateResponse {
+            state: encode(&route.ty, &outcome.state)?,
+            diagnostics: diagnostics(&route.ty, outcome.diagnostics),
+        })
+    }
+
+    /// The next read makes the identity anew from the state, so it is enough to keep what still fits.
+    fn upgrade_identity(&self, request: wire::UpgradeRequest) -> Result<wire::UpgradeIdentityResponse> {
+        let route = self.route(&request.type_name, false)?;
+        let ty = identity_type(&route.schema).context("this type has no identity")?;
+        let kept = conform(&ty, &values::decode_stored(&ty, request.stored)?, Strays::Drop).unwrap_or_default();
+        Ok(wire::UpgradeIdentityResponse {
+            identity: Some(wire::Identity { data: encode(&ty, &kept)? }),
+            diagnostics: Vec::new(),
+        })
+    }
+
+    async fn read(&self, request: wire::ReadRequest) -> Result<wire::ReadResponse> {
+        let route = self.route(&request.type_name, false)?;
+        let inputs = Inputs { prior: decode(&route.ty, &request.state)?, ..Inputs::default() };
+        let outcome = self.run(Kind::Read, route, inputs, &request.provider_meta).await;
+        Ok(wire::ReadResponse {
+            state: encode(&route.ty, &outcome.state)?,
+            identity: if outcome.error().is_some() {
+                request.identity
+            } else {
+                self.identity(route, &outcome.state, &request.identity).await?
+            },
+            diagnostics: diagnostics(&route.ty, outcome.diagnostics),
+            private: request.private,
+        })
+    }
+
+    async fn plan(&self, request: wire::PlanRequest) -> Result<wire::PlanResponse> {
+        let route = self.route(&request.type_name, false)?;
+        let inputs = Inputs {
+            prior: decode(&route.ty, &request.prior)?,
+            config: decode(&route.ty, &request.config)?,
+            ..Inputs::default()
+        };
+        let (is_create, is_delete) = (inputs.prior.is_null(), inputs.config.is_null());
+        let outcome = if is_delete {
+            Outcome::default()
+        } else {
+            self.run(Kind::Plan, route, inputs, &request.provider_meta).await
+        };
+        Ok(wire::PlanResponse {
+            planned: encode(&route.ty, &outcome.state)?,
+            requires_replace: outcome.replace.iter().map(|path| values::path(&route.ty, path)).collect(),
+            diagnostics: diagnostics(&route.ty, outcome.diagnostics),
+            legacy_type_system: route.schema.legacy,
+            identity: request.identity.filter(|_| !is_create),
+            private: request.private,
+        })
+    }
+
+    async fn apply(&self, request: wire::ApplyRequest) -> Result<wire::ApplyResponse> {
+        let route = self.route(&request.type_name, false)?;
+        let [prior, planned, config] =
+            [&request.prior, &request.planned, &request.config].map(|value| decode(&route.ty, value));
+        let inputs = Inputs { prior: prior?, planned: planned?, config: config?, ..Inputs::default() };
+        let kind = match (inputs.prior.is_null(), inputs.planned.is_null()) {
+            (_, true) => Kind::Delete,
+            (true, _) => Kind::Create,
+            _ => Kind::Update,
+        };
+        let outcome = self.run(kind, route, inputs, &request.provider_meta).await;
+        Ok(wire::ApplyResponse {
+            state: encode(&route.ty, &outcome.state)?,
+            identity: self.identity(route, &outcome.state, &request.identity).await?,
+            diagnostics: diagnostics(&route.ty, outcome.diagnostics),
+            legacy_type_system: route.schema.legacy,
+            private: request.private,
+        })
+    }
+
+    async fn import(&self, request: wire::ImportRequest) -> Result<wire::ImportResponse> {
+        let route = self.route(&request.type_name, false)?;
+        let identity = decode_identity(&route.schema, &request.identity)?;
+        let inputs = Inputs { id: if identity.is_null() { request.id.into() } else { identity }, ..Inputs::default() };
+        let outcome = self.run(Kind::Import, route, inputs, &None).await;
+        let imported = wire::import_response::Imported {
+            type_name: request.type_name,
+            state: encode(&route.ty, &outcome.state)?,
+            identity: self.identity(route, &outcome.state, &request.identity).await?,
+        };
+        let imported = if outcome.state.is_null() { Vec::new() } else { vec![imported] };
+        Ok(wire::ImportResponse { imported, diagnostics: diagnostics(&route.ty, outcome.diagnostics) })
+    }
+
+    async fn read_data(&self, request: wire::ReadDataRequest) -> Result<wire::StateResponse> {
+        let route = self.route(&request.type_name, true)?;
+        let inputs = Inputs { config: decode(&route.ty, &request.config)?, ..Inputs::default() };
+        let outcome = self.run(Kind::ReadData, route, inputs, &request.provider_meta).await;
+        Ok(wire::StateResponse {
+            state: encode(&route.ty, &outcome.state)?,
+            diagnostics: diagnostics(&route.ty, outcome.diagnostics),
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! From `.wasm` to linked native code, and the only two places that such code is loaded from.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::{Config, Engine};
+
+use super::bindings::{Plugin, PluginPre};
+use super::imports::Guest;
+use crate::{files, limits, text};
+
+const PACKAGE: &str = "tfwasm:plugin/resources@";
+const WIT_VERSION: &str = "1.0.0";
+const TICK: Duration = Duration::from_millis(50);
+
+#[derive(Clone)]
+pub enum Code {
+    /// Compiled by `tfwasm install`, and lying beside the running binary.
+    Packaged(PathBuf),
+    Wasm(Arc<[u8]>),
+}
+
+static ENGINE: LazyLock<Result<Engine, String>> =
+    LazyLock::new(|| start_engine().map_err(|cause| format!("{cause:#}")));
+
+fn start_engine() -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    // Naming the target leaves out this CPU's extra features, so every machine makes the same package.
+    config.target(env!("TFWASM_TARGET"))?;
+    config
+        .epoch_interruption(true)
+        .max_wasm_stack(limits::STACK_BYTES)
+        .generate_address_map(false)
+        .wasm_backtrace_max_frames(None);
+    let engine = Engine::new(&config)?;
+    let ticking = engine.clone();
+    std::thread::Builder::new().spawn(move || {
+        loop {
+            std::thread::sleep(TICK);
+            ticking.increment_epoch();
+        }
+    })?;
+    Ok(engine)
+}
+
+fn engine() -> Result<&'static Engine> {
+    ENGINE.as_ref().map_err(|cause| anyhow!("Wasmtime cannot start: {cause}"))
+}
+
+/// Wraps a core module that was built with the SDK.
+pub fn componentize(module: &[u8]) -> Result<Vec<u8>> {
+    wit_component::ComponentEncoder::default().module(module)?.validate(false).encode()
+}
+
+/// A folder that only this user can write to, or else none.
+fn private_cache() -> Option<PathBuf> {
+    let folder = files::user_folder("XDG_CACHE_HOME", ".cache")?.join("compiled");
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    let found = std::fs::metadata(&folder).ok()?;
+    (found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o077 == 0).then_some(folder)
+}
+
+fn cache_entry(wasm: &[u8]) -> Result<Option<PathBuf>> {
+    let mut settings = DefaultHasher::new();
+    engine()?.precompile_compatibility_hash().hash(&mut settings);
+    Ok(private_cache().map(|cache| cache.join(format!("{}-{:016x}.cwasm", text::sha256(wasm), settings.finish()))))
+}
+
+/// Native code for a component, made once for each user.
+pub fn compile(wasm: &[u8]) -> Result<Vec<u8>> {
+    let entry = cache_entry(wasm)?;
+    if let Some(compiled) = entry.as_ref().and_then(|entry| std::fs::read(entry).ok()) {
+        return Ok(compiled);
+    }
+    ensure!(wasm.starts_with(b"\0asm"), "it is not WebAssembly. Name the .wasm that `tfwasm build` wrote");
+    ensure!(wasm.get(6) == Some(&1), "it is a core module, not a component. `tfwasm build` makes a component of it");
+    let compiled = engine()?
+        .precompile_component(wasm)
+        .map_err(anyhow::Error::from)
+        .context("it is not a valid component. Build it again")?;
+    if let Some(entry) = entry {
+        // The cache only saves time.
+        let _ = files::replace(&entry, &compiled);
+    }
+    Ok(compiled)
+}
+
+fn map_file(path: &Path) -> Result<Component> {
+    // SAFETY: the file is the output of `compile`, in the running binary's own package or in this user's
+    // private cache. Whoever can write to those can already replace the binary or act as the user. Both are
+    // only ever replaced by renaming, so the mapped bytes do not change.
+    Ok(unsafe { Component::deserialize_file(engine()?, path) }?)
+}
+
+fn load(wasm: &[u8]) -> Result<Component> {
+    if let Some(cached) = cache_entry(wasm)?.and_then(|entry| map_file(&entry).ok()) {
+        return Ok(cached);
+    }
+    // SAFETY: the bytes are what `compile` has just returned.
+    Ok(unsafe { Component::deserialize(engine()?, compile(wasm)?) }?)
+}
+
+impl Code {
+    pub(super) async fn link(&self) -> Result<PluginPre<Guest>> {
+        let component = match self.clone() {
+            Code::Packaged(path) => map_file(&path).context("the package is damaged; install the provider again")?,
+            Code::Wasm(wasm) => tokio::task::spawn_blocking(move || load(&wasm)).await??,
+        };
+        let engine = engine()?;
+        let shape = component.component_type();
+        let version = shape.exports(engine).find_map(|(name, _)| name.strip_prefix(PACKAGE).map(String::from));
+        let version = version
+            .with_context(|| format!("it does not export {PACKAGE}{WIT_VERSION}, so it is not a tfwasm plugin"))?;
+        ensure!(
+            version == WIT_VERSION,
+            "it was built for version {} of the WIT, and this tfwasm has {WIT_VERSION}. Build it again with this tfwasm's SDK, or upgrade tfwasm",
+            text::excerpt(&version, 40)
+        );
+        let mut linker = Linker::new(engine);
+        Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+        if shape.imports(engine).any(|(name, _)| name.starts_with("wasi:")) {
+            wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        }
+        let linked = linker.instantiate_pre(&component).and_then(PluginPre::new);
+        linked
+            .map_err(anyhow::Error::from)
+            .context("it does not fit tfwasm's WIT. Build it again against wit/plugin.wit")
+    }
+}

@@ -1,0 +1,74 @@
+//! Replays a scenario's operations against the plugins, with no Terraform.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use tfwasm_model::Value;
+
+use super::Scenario;
+use crate::cassette::{Record, Replay, without_nulls};
+use crate::codec::{Strays, conform, with_empty_blocks};
+use crate::lifecycle::{Inputs, Kind, Operation, Outcome, Provider};
+use crate::secrets::Secrets;
+use crate::text;
+
+/// A record's inputs in today's schema.
+pub fn operation_of(provider: &Provider, record: &Record) -> Result<Operation> {
+    let mut operation = Operation::new(record.kind, &record.type_name, record.inputs.clone());
+    let route = provider.route(&operation).with_context(|| format!("the provider has no type {}", record.type_name))?;
+    let Inputs { prior, config, planned, .. } = &mut operation.inputs;
+    for object in [prior, config, planned] {
+        let typed = conform(&route.ty, object, Strays::Refuse)
+            .map_err(|misfit| anyhow!("the recorded `{}` {}; record again", misfit.path, misfit.cause))?;
+        *object = with_empty_blocks(&route.schema.attributes, typed);
+    }
+    Ok(operation)
+}
+
+/// Gives the number of operations.
+pub async fn replay(provider: &Provider, scenario: &Scenario) -> Result<usize> {
+    let mut count = 0;
+    for (name, cassette) in scenario.cassettes(provider.package.manifest.name())? {
+        for record in
+            cassette.operations.into_iter().filter(|record| !matches!(record.kind, Kind::Configure | Kind::Fact))
+        {
+            replay_one(provider, record).await.with_context(|| format!("in the cassette {name}"))?;
+            count += 1;
+        }
+    }
+    Ok(count)
+}
+
+async fn replay_one(provider: &Provider, record: Record) -> Result<()> {
+    let operation = operation_of(provider, &record)?;
+    let recorded = record.result.clone();
+    let world = Arc::new(Replay::new(record));
+    let outcome = provider.run_in(&operation, world.clone()).await;
+    if let Some(complaint) = world.complaint(&Secrets::default()) {
+        let is_unused = !complaint.contains('\n');
+        bail!(
+            "{complaint}{}",
+            outcome.error().filter(|_| is_unused).map(|error| format!("\n{error}")).unwrap_or_default()
+        );
+    }
+    let what = format!("{} {}", operation.kind.verb(), operation.type_name);
+    match (recorded.error(), outcome.error()) {
+        (None, Some(error)) => bail!("{what} now fails. {error}"),
+        (Some(error), None) => bail!("{what} now succeeds, but was recorded as failing: {error}"),
+        _ => {}
+    }
+    // Sets are sorted by their contents, which placeholders have changed.
+    let route = provider.route(&operation);
+    let sorted = |outcome: &Outcome| {
+        route
+            .and_then(|route| conform(&route.ty, &outcome.state, Strays::Drop).ok())
+            .map_or(Value::Null, |state| without_nulls(&state))
+    };
+    let (then, now) = (sorted(&recorded), sorted(&outcome));
+    ensure!(
+        then == now,
+        "{what} gives another result. If that is intended, record again.\n\n{}",
+        text::diff(["recorded", "now"], &then, &now)
+    );
+    Ok(())
+}

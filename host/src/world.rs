@@ -1,0 +1,71 @@
+//! Everything that an operation learns from outside. Recording, replay and `check` stand in for it.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use crate::diagnostic::Failure;
+use crate::log;
+use crate::manifest::{Access, Service, Step};
+use crate::net::{Request, Response};
+use crate::secrets::Secrets;
+use crate::text::excerpt;
+
+#[async_trait]
+pub trait World: Send + Sync {
+    async fn send(&self, call: &Call<'_>) -> Result<Response, Failure>;
+    async fn fact(&self, name: &str) -> Result<Option<String>, Failure>;
+    async fn wait(&self, time: Duration, awaited: &str) -> Result<(), Failure>;
+    /// Milliseconds since 1970.
+    fn now(&self) -> u64;
+    fn random(&self) -> u64;
+}
+
+/// A request that the policy has granted.
+pub struct Call<'a> {
+    pub request: &'a Request,
+    pub service: &'a Service,
+    pub operation: &'a str,
+    pub access: Access,
+    pub step: Step,
+    pub secrets: &'a Secrets,
+    /// Takes a debug line, which it redacts.
+    pub log: &'a (dyn Fn(String) + Sync),
+}
+
+impl Call<'_> {
+    /// `CreateVpc`, or `POST /v1/apps/web/volumes`.
+    pub fn name(&self) -> String {
+        match self.operation.contains('/') {
+            true => excerpt(&self.secrets.redact(&format!("{} {}", self.request.method, self.request.path)), 300),
+            false => self.operation.into(),
+        }
+    }
+
+    /// The call and its status and request id, with the start of the body unless it succeeded.
+    pub fn describe(&self, response: &Response) -> String {
+        let id = self.service.request_id.as_ref().and_then(|header| response.header(header));
+        let id = id.map(|id| format!(" (request id {})", excerpt(id, 100))).unwrap_or_default();
+        let told = format!("{} was answered with status {}{id}", self.name(), response.status);
+        match response.is_success() && !response.is_web_page() || response.body.is_empty() {
+            true => told + ".",
+            // Redacting comes first, since half of a secret would not be recognised.
+            false => format!("{told}: {}", excerpt(&self.secrets.redact(&response.text()), 1000)),
+        }
+    }
+
+    pub fn log_exchange(&self, answer: Result<&Response, &str>) {
+        if log::is_debug() {
+            let Request { service, method, body, .. } = self.request;
+            let answer = answer.map_or_else(
+                |cause| format!("no answer: {cause}"),
+                |reply| format!("{} {}", reply.status, reply.text()),
+            );
+            (self.log)(format!(
+                "{service}: {method} {}\n> {}\n< {answer}",
+                self.request.target(),
+                String::from_utf8_lossy(body)
+            ));
+        }
+    }
+}
