@@ -1,0 +1,136 @@
+//! Neutron and Nova in one region.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tfwasm_sdk::http::{Request, Response};
+use tfwasm_sdk::prelude::*;
+
+pub struct Cloud {
+    pub neutron: Service,
+    pub nova: Service,
+    /// None leaves the choice to the catalog.
+    pub region: Option<String>,
+}
+
+impl Api for Cloud {
+    fn connect(subject: &Value) -> Result<Cloud> {
+        let settings = host::settings();
+        let region = [&subject["region"], &settings["region"]]
+            .into_iter()
+            .find_map(|it| it.as_str().filter(|it| !it.is_empty()));
+        let service = |name| Service::new(name).in_region(region);
+        Ok(Cloud { neutron: service("network"), nova: service("compute"), region: region.map(String::from) })
+    }
+}
+
+#[derive(Deserialize)]
+pub struct LiveGroup {
+    pub id: String,
+    pub name: String,
+    pub description: Option<String>,
+    pub tenant_id: Option<String>,
+    pub project_id: Option<String>,
+    pub stateful: Option<bool>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    pub security_group_rules: Vec<LiveRule>,
+}
+
+#[derive(Deserialize)]
+pub struct LiveRule {
+    pub id: String,
+    pub security_group_id: String,
+    pub direction: String,
+    pub ethertype: String,
+    pub description: Option<String>,
+    pub protocol: Option<String>,
+    pub port_range_min: Option<u16>,
+    pub port_range_max: Option<u16>,
+    pub remote_ip_prefix: Option<String>,
+    pub remote_group_id: Option<String>,
+    pub remote_address_group_id: Option<String>,
+    pub tenant_id: Option<String>,
+    pub project_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Identified {
+    pub id: String,
+}
+
+impl Cloud {
+    pub fn group(&self, id: &str) -> Result<LiveGroup> {
+        member(about(id, self.neutron.get(path!("/security-groups/{}", id)))?, "security_group")
+    }
+
+    pub fn groups_named(&self, name: &str) -> Result<Vec<String>> {
+        let mut ids: Vec<String> = Vec::new();
+        loop {
+            let request = self.neutron.get("/security-groups").query("name", name).query("fields", "id");
+            let response = ids.last().into_iter().fold(request, |request, last| request.query("marker", last)).ok()?;
+            let links = response.json::<Json>()?["security_groups_links"].as_array().cloned().unwrap_or_default();
+            let mut page: Vec<Identified> = member(response, "security_groups")?;
+            page.retain(|group| !ids.contains(&group.id));
+            let is_last = page.is_empty() || links.iter().all(|link| link["rel"] != "next");
+            ids.extend(page.into_iter().map(|group| group.id));
+            if is_last {
+                return Ok(ids);
+            }
+        }
+    }
+
+    pub fn delete_rule(&self, id: &str) -> Result<()> {
+        remove(id, self.neutron.delete(path!("/security-group-rules/{}", id)))
+    }
+}
+
+/// Parallel writes to one group's rules can be refused with a 409.
+pub fn lock_rules(group_id: &str) -> Result<()> {
+    host::lock(&format!("rules of {group_id}"))
+}
+
+/// Sends a request about one object. Only a 404 that names the object means that it is gone: a wrong endpoint
+/// answers 404 too.
+pub fn about(id: &str, request: Request) -> Result<Response> {
+    let response = request.send()?;
+    if response.status == 404 && !response.text().contains(id) {
+        bail!("the API answered 404 without naming {id}; check the endpoint, and that the project may see the object");
+    }
+    response.ok()
+}
+
+/// Sends a delete, for which an object that has gone already is a success.
+pub fn remove(id: &str, request: Request) -> Result<()> {
+    http::unless_gone(about(id, request)).map(drop)
+}
+
+/// What a reply wraps in `name`.
+pub fn member<T: DeserializeOwned>(response: Response, name: &str) -> Result<T> {
+    Ok(T::deserialize(&response.json::<Json>()?[name])?)
+}
+
+/// `{wrapper: fields}`, without the fields that are unset. Neutron takes a null for a value.
+pub fn wrapped(wrapper: &str, mut fields: Json) -> Json {
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|_, field| !field.is_null());
+    }
+    json!({ wrapper: fields })
+}
+
+/// Makes an object whose name may repeat, so that no natural key can find it. If the answer is lost, the one
+/// namesake that was not there before is the object. `name` is locked, so that no sibling is mistaken for it.
+pub fn create_among(
+    name: &str,
+    namesakes: impl Fn() -> Result<Vec<String>>,
+    create: impl FnOnce() -> Result<String>,
+) -> Result<String> {
+    host::lock(&format!("create {name}"))?;
+    let before = namesakes()?;
+    create().or_else(|error| {
+        let was_refused =
+            error.kind == tfwasm_sdk::ErrorKind::Denied || error.status.is_some_and(|status| status < 500);
+        let mut new = if was_refused { Vec::new() } else { namesakes().unwrap_or_default() };
+        new.retain(|id| !before.contains(id));
+        <[String; 1]>::try_from(new).map(|[id]| id).map_err(|_| error)
+    })
+}

@@ -1,0 +1,105 @@
+use std::collections::BTreeSet;
+
+use tfwasm_sdk::prelude::*;
+
+use crate::api::{Cloud, Identified, about, create_among, lock_rules, member, remove, wrapped};
+
+/// A Neutron security group. Its rules are resources of their own.
+#[derive(Schema)]
+#[tf(resource = "openstack_networking_secgroup_v2", legacy, import = "{id}", timeouts = "delete 10m")]
+pub struct Group {
+    /// The group's UUID.
+    #[tf(computed, key)]
+    id: String,
+    /// The region whose Neutron holds the group.
+    #[tf(replace, computed, default_from = "region")]
+    region: Option<String>,
+    /// A name, which may repeat.
+    #[tf(max_length = 255)]
+    name: String,
+    /// What the group is for.
+    #[tf(optional, computed, max_length = 255)]
+    description: Option<String>,
+    /// The project that owns the group. Only an administrator may name another than the login's.
+    #[tf(replace, optional, computed)]
+    tenant_id: String,
+    /// Whether to delete the rules that a new group comes with, which let all traffic out.
+    #[tf(replace, unreturned)]
+    delete_default_rules: Option<bool>,
+    /// Whether replies to permitted traffic pass without a rule of their own. Neutron's default is true.
+    #[tf(optional, computed)]
+    stateful: Option<bool>,
+    /// The tags that this configuration manages. Tags added by other means are kept.
+    #[tf(set, max_length = 255)]
+    tags: Vec<String>,
+    /// Every tag that the group has.
+    #[tf(computed, set, may_be_empty, changes_with = "tags")]
+    all_tags: Vec<String>,
+}
+
+fn set_tags(cloud: &Cloud, id: &str, tags: BTreeSet<&String>) -> Result<()> {
+    cloud.neutron.put(path!("/security-groups/{}/tags", id)).json(&json!({ "tags": tags })).ok().map(drop)
+}
+
+impl Resource for Group {
+    type Api = Cloud;
+
+    fn create(cloud: &Cloud, plan: &GroupPlan) -> Result<GroupKey> {
+        let fields = json!({
+            "name": plan.name, "description": plan.description, "project_id": plan.tenant_id, "stateful": plan.stateful,
+        });
+        let request = cloud.neutron.post("/security-groups").json(&wrapped("security_group", fields));
+        let make = || Ok(member::<Identified>(request.ok()?, "security_group")?.id);
+        let key = GroupKey { id: create_among(&plan.name, || cloud.groups_named(&plan.name), make)? };
+        Self::checkpoint(&key);
+        if plan.delete_default_rules == Some(true) {
+            lock_rules(&key.id)?;
+            cloud.group(&key.id)?.security_group_rules.iter().try_for_each(|rule| cloud.delete_rule(&rule.id))?;
+        }
+        if !plan.tags.is_empty() {
+            set_tags(cloud, &key.id, plan.tags.iter().collect())?;
+        }
+        Ok(key)
+    }
+
+    fn read(cloud: &Cloud, prior: GroupPrior) -> Result<Option<Group>> {
+        let live = cloud.group(&prior.id)?;
+        let is_import = prior.name.is_none();
+        Ok(Some(Group {
+            id: live.id,
+            region: cloud.region.clone(),
+            name: live.name,
+            description: live.description,
+            tenant_id: live.project_id.or(live.tenant_id).unwrap_or_default(),
+            delete_default_rules: None,
+            stateful: live.stateful,
+            tags: live.tags.iter().filter(|tag| is_import || prior.tags.contains(tag)).cloned().collect(),
+            all_tags: live.tags,
+        }))
+    }
+
+    fn delete(cloud: &Cloud, prior: GroupPrior) -> Result<()> {
+        remove(&prior.id, cloud.neutron.delete(path!("/security-groups/{}", prior.id)))
+    }
+}
+
+impl Update for Group {
+    fn update(cloud: &Cloud, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
+        // Neutron refuses some fields even unchanged: the default group's name, or `stateful` while ports use it.
+        if changed.name || changed.description || changed.stateful {
+            let fields = json!({
+                "name": changed.name.then_some(&plan.name),
+                "description": changed.description.then(|| plan.description.clone().unwrap_or_default()),
+                "stateful": plan.stateful.filter(|_| changed.stateful),
+            });
+            let request = cloud.neutron.put(path!("/security-groups/{}", prior.id));
+            about(&prior.id, request.json(&wrapped("security_group", fields)))?;
+        }
+        if changed.tags {
+            let live = cloud.group(&prior.id)?;
+            let foreign = live.tags.iter().filter(|tag| !prior.tags.contains(tag));
+            set_tags(cloud, &prior.id, foreign.chain(&plan.tags).collect())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,12 @@
+//! OpenStack's security groups, through Neutron and through Nova.
+
+mod api;
+mod compute_group;
+mod compute_rule;
+mod group;
+mod rule;
+mod traffic;
+
+tfwasm_sdk::export! {
+    resources: [compute_group::ComputeGroup, group::Group, rule::Rule],
+}
