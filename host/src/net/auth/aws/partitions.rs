@@ -1,0 +1,53 @@
+//! AWS's partitions, and the host names of services in them.
+
+pub struct Partition {
+    pub name: &'static str,
+    domain: &'static str,
+    dual_stack_domain: &'static str,
+}
+
+pub fn partition(region: &str) -> Partition {
+    let mut words = region.split('-');
+    let (name, domain, dual_stack_domain) = match (words.next(), words.next()) {
+        (Some("cn"), _) => ("aws-cn", "amazonaws.com.cn", "api.amazonwebservices.com.cn"),
+        (Some("eusc"), _) => ("aws-eusc", "amazonaws.eu", "api.amazonwebservices.eu"),
+        (_, Some("gov")) => ("aws-us-gov", "amazonaws.com", "api.aws"),
+        (_, Some("iso")) => ("aws-iso", "c2s.ic.gov", "api.aws.ic.gov"),
+        (_, Some("isob")) => ("aws-iso-b", "sc2s.sgov.gov", "api.aws.scloud"),
+        (_, Some("isoe")) => ("aws-iso-e", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"),
+        (_, Some("isof")) => ("aws-iso-f", "csp.hci.ic.gov", "api.aws.hci.ic.gov"),
+        _ => ("aws", "amazonaws.com", "api.aws"),
+    };
+    Partition { name, domain, dual_stack_domain }
+}
+
+/// `service` is the first label of its host names.
+pub fn host(service: &str, region: &str, is_fips: bool, is_dual_stack: bool) -> String {
+    let partition = partition(region);
+    let is_always_fips = partition.name == "aws-us-gov" && !is_dual_stack;
+    let fips = if is_fips && !is_always_fips { "-fips" } else { "" };
+    format!("{service}{fips}.{region}.{}", if is_dual_stack { partition.dual_stack_domain } else { partition.domain })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The expected names are those that botocore's endpoint rules give.
+    #[test]
+    fn hosts_follow_the_partition_fips_and_dual_stack() {
+        for (region, is_fips, is_dual_stack, expected) in [
+            ("us-east-1", false, false, "ec2.us-east-1.amazonaws.com"),
+            ("us-east-1", true, false, "ec2-fips.us-east-1.amazonaws.com"),
+            ("us-east-1", false, true, "ec2.us-east-1.api.aws"),
+            ("us-east-1", true, true, "ec2-fips.us-east-1.api.aws"),
+            ("us-gov-west-1", true, false, "ec2.us-gov-west-1.amazonaws.com"),
+            ("us-gov-west-1", true, true, "ec2-fips.us-gov-west-1.api.aws"),
+            ("cn-north-1", false, false, "ec2.cn-north-1.amazonaws.com.cn"),
+            ("cn-north-1", false, true, "ec2.cn-north-1.api.amazonwebservices.com.cn"),
+            ("us-iso-east-1", true, false, "ec2-fips.us-iso-east-1.c2s.ic.gov"),
+        ] {
+            assert_eq!(host("ec2", region, is_fips, is_dual_stack), expected);
+        }
+    }
+}
