@@ -201,15 +201,8 @@ impl Update for Subnet {
 
 impl LookUp for Subnet {
     fn look_up(api: &Ec2, plan: &SubnetPlan) -> Result<Option<SubnetKey>> {
-        let found = match (&plan.cidr_block, &plan.ipv6_cidr_block) {
-            (Some(block), _) => api.search(&SUBNET, &[("vpc-id", &plan.vpc_id), ("cidr-block", block)])?.pop(),
-            (_, Some(block)) => {
-                let has_block =
-                    |subnet: &Xml| Association::current(subnet).any(|held| held.block == blocks::canonical(block));
-                api.search(&SUBNET, &[("vpc-id", &plan.vpc_id)])?.into_iter().find(has_block)
-            }
-            _ => None,
-        };
+        let Some(block) = &plan.cidr_block else { return Ok(None) };
+        let found = api.search(&SUBNET, &[("vpc-id", &plan.vpc_id), ("cidr-block", block)])?.pop();
         found.map(|subnet| Ok(SubnetKey { id: subnet.required("subnetId")? })).transpose()
     }
 }

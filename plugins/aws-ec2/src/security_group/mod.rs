@@ -12,7 +12,7 @@ use crate::api::{Ec2, GROUP, VPC};
 /// A firewall for network interfaces. It starts with no rules: the one that allows all outgoing traffic is revoked.
 #[derive(Schema)]
 #[tf(resource = "aws_security_group", legacy, version = 1, import = "{id}@{region}", import = "{id}")]
-#[tf(identity = "id, account_id?, region?", natural_key = "name, vpc_id", timeouts = "create 10m, delete 15m")]
+#[tf(identity = "id, account_id?, region?", natural_key = "name", timeouts = "create 10m, delete 15m")]
 pub struct SecurityGroup {
     /// The group's id.
     #[tf(computed, key, pattern = "sg-[0-9a-z]+")]
@@ -141,6 +141,7 @@ impl Update for SecurityGroup {
     }
 }
 
+/// `vpc_id` is not in the natural key, since the host would not look up a group that leaves it to the API.
 impl LookUp for SecurityGroup {
     fn look_up(api: &Ec2, plan: &SecurityGroupPlan) -> Result<Option<SecurityGroupKey>> {
         let vpc = match &plan.vpc_id {
