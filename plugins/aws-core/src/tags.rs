@@ -8,6 +8,7 @@ pub type Tags = BTreeMap<String, String>;
 #[derive(Schema, Clone, Default)]
 pub struct Tagged {
     /// The resource's own tags.
+    #[tf(optional)]
     pub tags: Tags,
     /// The provider's default tags overlaid with the resource's own, less those that it ignores.
     #[tf(optional, computed)]

@@ -61,6 +61,7 @@ pub struct FoundBalancers {
     #[tf(computed, default_from = "region")]
     region: String,
     /// Tags that each must have.
+    #[tf(optional)]
     tags: Tags,
     /// Their ARNs.
     #[tf(computed, set)]
