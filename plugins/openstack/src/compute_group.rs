@@ -1,7 +1,7 @@
 use serde::Deserialize;
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Cloud, Identified, about, create_among, lock_rules, member, remove};
+use crate::api::{Cloud, Identified, about, lock_rules, member, remove};
 use crate::compute_rule::{ComputeRule, NovaRule};
 
 /// A security group with its inbound rules, managed through Nova.
@@ -11,8 +11,8 @@ pub struct ComputeGroup {
     /// The group's UUID.
     #[tf(computed, key)]
     id: String,
-    /// The region whose Nova holds the group.
-    #[tf(replace, computed, default_from = "region")]
+    /// The region whose Nova holds the group; by default the provider's at the time of the create.
+    #[tf(replace, optional, computed)]
     region: Option<String>,
     /// A name, which may repeat.
     #[tf(max_length = 255)]
@@ -83,7 +83,7 @@ impl Resource for ComputeGroup {
         };
         let request = cloud.nova.post("/os-security-groups").json(&body(plan));
         let make = || Ok(member::<Identified>(request.ok()?, "security_group")?.id);
-        let key = ComputeGroupKey { id: create_among(&plan.name, namesakes, make)? };
+        let key = ComputeGroupKey { id: host::create_among(&plan.name, namesakes, make)? };
         Self::checkpoint(&key);
         set_rules(cloud, &key.id, plan)?;
         Ok(key)

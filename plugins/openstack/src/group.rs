@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Cloud, Identified, about, create_among, lock_rules, member, remove, wrapped};
+use crate::api::{Cloud, Identified, about, lock_rules, member, remove, wrapped};
 
 /// A Neutron security group. Its rules are resources of their own.
 #[derive(Schema)]
@@ -11,8 +11,8 @@ pub struct Group {
     /// The group's UUID.
     #[tf(computed, key)]
     id: String,
-    /// The region whose Neutron holds the group.
-    #[tf(replace, computed, default_from = "region")]
+    /// The region whose Neutron holds the group; by default the provider's at the time of the create.
+    #[tf(replace, optional, computed)]
     region: Option<String>,
     /// A name, which may repeat.
     #[tf(max_length = 255)]
@@ -50,7 +50,7 @@ impl Resource for Group {
         });
         let request = cloud.neutron.post("/security-groups").json(&wrapped("security_group", fields));
         let make = || Ok(member::<Identified>(request.ok()?, "security_group")?.id);
-        let key = GroupKey { id: create_among(&plan.name, || cloud.groups_named(&plan.name), make)? };
+        let key = GroupKey { id: host::create_among(&plan.name, || cloud.groups_named(&plan.name), make)? };
         Self::checkpoint(&key);
         if plan.delete_default_rules == Some(true) {
             lock_rules(&key.id)?;

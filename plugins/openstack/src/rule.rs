@@ -12,8 +12,8 @@ pub struct Rule {
     /// The rule's UUID.
     #[tf(computed, key)]
     id: String,
-    /// The region whose Neutron holds the group.
-    #[tf(replace, computed, default_from = "region")]
+    /// The region whose Neutron holds the group; by default the provider's at the time of the create.
+    #[tf(replace, optional, computed)]
     region: Option<String>,
     /// The group that the rule belongs to.
     #[tf(replace)]

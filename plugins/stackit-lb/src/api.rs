@@ -56,21 +56,3 @@ pub fn keep_missing_region<R: Schema>(draft: &mut Draft<R>) {
         draft.keep("region");
     }
 }
-
-/// Makes an object whose name may repeat, so that no natural key can find it. If the answer is lost, the one
-/// namesake that was not there before is the object. `name` is locked, so that no sibling is mistaken for it.
-pub fn create_among(
-    name: &str,
-    namesakes: impl Fn() -> Result<Vec<String>>,
-    create: impl FnOnce() -> Result<String>,
-) -> Result<String> {
-    host::lock(&format!("create {name}"))?;
-    let before = namesakes()?;
-    create().or_else(|error| {
-        let was_refused =
-            error.kind == tfwasm_sdk::ErrorKind::Denied || error.status.is_some_and(|status| status < 500);
-        let mut new = if was_refused { Vec::new() } else { namesakes().unwrap_or_default() };
-        new.retain(|id| !before.contains(id));
-        <[String; 1]>::try_from(new).map(|[id]| id).map_err(|_| error)
-    })
-}

@@ -1,7 +1,7 @@
 use tfwasm_sdk::prelude::*;
 use tfwasm_sdk::schema;
 
-use crate::api::{Project, create_among, keep_missing_region};
+use crate::api::{Project, keep_missing_region};
 use crate::wire;
 
 const OLD_NAME: &str = "stackit_loadbalancer_credential";
@@ -65,7 +65,7 @@ impl Resource for Credential {
             named.map(|credential| member(credential, "credentialsRef")).collect()
         };
         let make = || member(&project.post("/credentials", &body(plan))?["credential"], "credentialsRef");
-        let credentials_ref = create_among(&project.id_of(&plan.display_name), namesakes, make)?;
+        let credentials_ref = host::create_among(&project.id_of(&plan.display_name), namesakes, make)?;
         Ok(CredentialKey { credentials_ref })
     }
 
