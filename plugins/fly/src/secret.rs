@@ -21,7 +21,7 @@ pub struct Secret {
     #[tf(required, min = 1)]
     value_wo_version: Option<u32>,
     /// Fly's digest of the value.
-    #[tf(computed, changes_with = "value_wo_version")]
+    #[tf(computed, key, changes_with = "value_wo_version")]
     digest: String,
     /// The version of the app's secrets that the last write made, for a machine's `min_secrets_version`.
     #[tf(computed, unreturned, changes_with = "value_wo_version")]
@@ -40,15 +40,12 @@ impl Resource for Secret {
     fn create(fly: &Fly, plan: &SecretPlan) -> Result<SecretKey> {
         let written: Json =
             fly.fetch(MACHINES.post(secret(&plan.app, &plan.name)).json(&json!({ "value": plan.value_wo })))?;
-        Ok(SecretKey { version: written["version"].as_i64().or(written["Version"].as_i64()) })
+        let digest = String::deserialize(&written["digest"])?;
+        Ok(SecretKey { digest, version: written["version"].as_i64().or(written["Version"].as_i64()) })
     }
 
     fn read(fly: &Fly, prior: SecretPrior) -> Result<Option<Secret>> {
-        let mut request = MACHINES.get(secret(&prior.app, &prior.name));
-        if let (None, Some(just_written)) = (&prior.digest, prior.version) {
-            request = request.query("min_version", just_written);
-        }
-        let Live { name, digest } = fly.fetch(request)?;
+        let Live { name, digest } = fly.fetch(MACHINES.get(secret(&prior.app, &prior.name)))?;
         let is_ours = prior.digest.is_none_or(|known| known == digest);
         let value_wo_version = prior.value_wo_version.filter(|_| is_ours);
         Ok(Some(Secret {
@@ -75,7 +72,8 @@ impl Update for Secret {
 
 impl LookUp for Secret {
     fn look_up(fly: &Fly, plan: &SecretPlan) -> Result<Option<SecretKey>> {
-        Ok(fly.find::<Live>(MACHINES.get(secret(&plan.app, &plan.name)))?.map(|_| SecretKey { version: None }))
+        let found: Option<Live> = fly.find(MACHINES.get(secret(&plan.app, &plan.name)))?;
+        Ok(found.map(|live| SecretKey { digest: live.digest, version: None }))
     }
 }
 

@@ -2,7 +2,7 @@ use serde::Deserialize;
 use tfwasm_sdk::http::UrlPath;
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Fly, MACHINES, create_unnamed};
+use crate::api::{Fly, MACHINES};
 
 /// A deleted volume still answers, in one of these states.
 const GONE: [&str; 6] =
@@ -57,7 +57,7 @@ impl Resource for Volume {
         };
         let create = || Ok(fly.fetch::<Live>(MACHINES.post(&volumes).json(&body))?.id);
         let lock = format!("volumes {} of {} in {}", plan.name, plan.app, plan.region);
-        let key = VolumeKey { id: create_unnamed(&lock, list_alike, create)? };
+        let key = VolumeKey { id: host::create_among(&lock, list_alike, create)? };
         Self::checkpoint(&key);
         poll("the volume to be ready", || {
             let live: Option<Live> = fly.find(MACHINES.get(volume(&plan.app, &key.id)))?;

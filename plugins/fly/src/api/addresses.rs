@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tfwasm_sdk::prelude::*;
 
-use super::{Fly, create_unnamed};
+use super::Fly;
 
 const LIST: &str = "query($app: String!, $after: String) { app(name: $app) { ipAddresses(after: $after) { \
     nodes { id address type region } pageInfo { hasNextPage endCursor } } } }";
@@ -38,7 +38,7 @@ impl Fly {
     /// Gives the id of the new address.
     pub fn allocate_ip(&self, app: &str, kind: &str, region: &str) -> Result<String> {
         let variables = json!({ "app": app, "type": kind, "region": region });
-        create_unnamed(
+        host::create_among(
             &format!("addresses of {app}"),
             || Ok(self.addresses(app)?.into_iter().filter(|held| held.kind == kind).map(|held| held.id).collect()),
             || self.graphql(ALLOCATE, variables, "/allocateIpAddress/ipAddress/id"),

@@ -4,7 +4,6 @@ mod addresses;
 mod graphql;
 
 use serde::de::DeserializeOwned;
-use tfwasm_sdk::ErrorKind;
 use tfwasm_sdk::http::{Request, Response};
 use tfwasm_sdk::prelude::*;
 
@@ -39,34 +38,5 @@ impl Fly {
     /// An app that the token may not see is an error, not `false`.
     pub fn has_app(&self, app: &str) -> Result<bool> {
         Ok(self.find::<Json>(MACHINES.get(path!("/v1/apps/{}", app)))?.is_some())
-    }
-}
-
-/// Makes an object that has no unique name, and gives its id. If Fly's answer is lost, the object is the one that
-/// `list_alike` has gained; the lock keeps this run's other creates from being mistaken for it.
-pub fn create_unnamed(
-    lock: &str,
-    list_alike: impl Fn() -> Result<Vec<String>>,
-    create: impl FnOnce() -> Result<String>,
-) -> Result<String> {
-    host::lock(lock)?;
-    let before = list_alike()?;
-    create().or_else(|error| {
-        if !may_have_happened(&error) {
-            return Err(error);
-        }
-        let after = list_alike().unwrap_or_default();
-        match after.iter().filter(|id| !before.contains(id)).collect::<Vec<_>>()[..] {
-            [id] => Ok(id.clone()),
-            _ => Err(error),
-        }
-    })
-}
-
-fn may_have_happened(error: &Error) -> bool {
-    match error.kind {
-        ErrorKind::UnknownOutcome => true,
-        ErrorKind::Failed => error.code.is_none() && !matches!(error.status, Some(400..=407 | 409..=499)),
-        _ => false,
     }
 }
