@@ -9,7 +9,7 @@ use crate::api::given;
 #[derive(Schema)]
 pub struct Forward {
     /// The groups.
-    #[tf(block, set, min_items = 1, max_items = 5)]
+    #[tf(block, set, required, max_items = 5)]
     target_group: Vec<Share>,
     /// Keeps each client with one group.
     #[tf(block)]

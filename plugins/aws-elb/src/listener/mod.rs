@@ -61,7 +61,7 @@ pub struct Listener {
     #[tf(block, optional, computed, applies_when = "certificate_arn && protocol != TLS")]
     mutual_authentication: Option<MutualAuthentication>,
     /// What happens to a request that no rule matches.
-    #[tf(block, min_items = 1)]
+    #[tf(block, required)]
     default_action: Vec<Action>,
     #[tf(flatten)]
     settings: Settings,

@@ -48,10 +48,10 @@ pub struct Rule {
     #[tf(optional, computed, min = 1, max = 50000)]
     priority: u32,
     /// All of these must hold.
-    #[tf(block, set, min_items = 1)]
+    #[tf(block, set, required)]
     condition: Vec<Condition>,
     /// What happens to a request that matches.
-    #[tf(block, min_items = 1)]
+    #[tf(block, required)]
     action: Vec<Action>,
     /// Changes to the request before it is forwarded.
     #[tf(block, set, max_items = 2)]
