@@ -18,6 +18,7 @@ Knobs, as plain attributes:
     networks          the networks of every project, each with a like-named subnetwork per region ("default", "other")
     access_config_name   what an unnamed access config is called ("external-nat"; "External NAT" is also seen)
     forbidden_accounts   service accounts that nobody may impersonate
+    is_virtual_machine   whether GCE_METADATA_HOST, which always points here, answers as a metadata server (False)
 
 `state.resources` holds Compute's objects by path and `state.zones` the DNS zones. `state.grants` says how each issued
 token was got, for whom and with which scopes. `call()` makes a change behind Terraform's back, and the `write_*`
@@ -42,6 +43,8 @@ class StandIn(CredentialFiles):
             "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": f"{self.url}/compute/v1/",
             "GOOGLE_DNS_CUSTOM_ENDPOINT": f"{self.url}/dns/v1/",
             "GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT": f"{self.url}/iamcredentials/v1/",
+            "TFWASM_GOOGLE_STS_TOKEN_URL": f"{self.url}/sts/v1/token",
+            "GCE_METADATA_HOST": self.url.removeprefix("http://"),
             "GOOGLE_OAUTH_ACCESS_TOKEN": ACCESS_TOKEN,
             "GOOGLE_PROJECT": PROJECT,
         }
@@ -52,6 +55,8 @@ class StandIn(CredentialFiles):
 
     def handle(self, request: Request) -> Response:
         try:
+            if self.is_virtual_machine and request.segments[0] in ("", "computeMetadata"):
+                return reply(200, tokens.metadata(self, request), {"Metadata-Flavor": "Google"})
             return reply(200, self._route(request))
         except Refusal as refusal:
             return refusal.response()

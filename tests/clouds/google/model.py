@@ -104,7 +104,7 @@ class Zone:
 
 @dataclass
 class Grant:
-    kind: str  # "jwt-bearer", "refresh_token", "token-exchange" or "impersonation"
+    kind: str  # "jwt-bearer", "refresh_token", "token-exchange", "impersonation" or "metadata"
     identity: str
     scopes: list[str]
     uses: int = 0
@@ -149,6 +149,7 @@ class Google(Cloud):
         self.networks = ["default", "other"]
         self.access_config_name = "external-nat"
         self.forbidden_accounts: set[str] = set()
+        self.is_virtual_machine = False
         self.images = {
             "debian-cloud/debian-11": ["debian-11-bullseye-v20260609"],
             "debian-cloud/debian-12": ["debian-12-bookworm-v20260513", "debian-12-bookworm-v20260609"],

@@ -144,6 +144,17 @@ def subject_token(request: Request) -> Json:
     return {"id_token": SUBJECT_TOKEN}
 
 
+def metadata(cloud: Google, request: Request) -> Json:
+    """Plays the metadata server of a virtual machine that has a service account."""
+    if request.headers.get("metadata-flavor") != "Google":
+        raise Refusal(403, "forbidden", "Missing Metadata-Flavor:Google header.")
+    if request.path == "/":
+        return {}
+    if request.path != "/computeMetadata/v1/instance/service-accounts/default/token":
+        raise Refusal.no_route(request)
+    return _issue(cloud, "metadata", SERVICE_ACCOUNT, request.query.get("scopes", _SCOPE + "cloud-platform").split(","))
+
+
 def impersonate(cloud: Google, request: Request, action: str) -> Json:
     account, _, verb = action.rpartition(":")
     if verb != "generateAccessToken":
