@@ -1,0 +1,45 @@
+//! `metadata` and `metadata_startup_script`, which share the API's one list of items.
+
+use google_core::json::Members;
+use tfwasm_sdk::prelude::*;
+
+use super::{Instance, InstancePlan, InstancePrior};
+
+const SCRIPT: &str = "startup-script";
+
+fn non_blank(script: &Option<String>) -> Option<&String> {
+    script.as_ref().filter(|script| !script.is_empty())
+}
+
+pub fn validate(config: &InstancePlan, report: &Report) {
+    if non_blank(&config.metadata_startup_script).is_some() && config.metadata.contains_key(SCRIPT) {
+        report.error("metadata_startup_script", "`metadata` has a `startup-script` too. Keep one of the two.");
+    }
+}
+
+/// A new script replaces the instance, but the same one may move between the two attributes, as after an import.
+pub fn plan(draft: &mut Draft<Instance>) {
+    let Some(prior) = draft.prior.as_ref().filter(|_| draft.changed.metadata_startup_script) else { return };
+    let old = non_blank(&prior.metadata_startup_script).or(prior.metadata.get(SCRIPT));
+    let new = non_blank(&draft.plan.metadata_startup_script).or(draft.plan.metadata.get(SCRIPT));
+    if old != new || draft.unknown.metadata_startup_script {
+        draft.replace("metadata_startup_script");
+    }
+}
+
+pub fn items(plan: &InstancePlan) -> Vec<Json> {
+    let script = non_blank(&plan.metadata_startup_script).map(|script| (SCRIPT, script));
+    let entries = plan.metadata.iter().map(|(key, value)| (key.as_str(), value)).chain(script);
+    entries.map(|(key, value)| json!({ "key": key, "value": value })).collect()
+}
+
+/// A script that was changed by other means shows in `metadata`, so that it is put back without a new instance.
+pub fn read(live: &Json, prior: &InstancePrior) -> (BTreeMap<String, String>, Option<String>) {
+    let items = live["metadata"].items("items").iter();
+    let mut metadata: BTreeMap<_, _> = items.map(|item| (item.text("key"), item.text("value"))).collect();
+    let script = non_blank(&prior.metadata_startup_script);
+    if script.is_some_and(|script| metadata.entry(SCRIPT.into()).or_default() == script) {
+        metadata.remove(SCRIPT);
+    }
+    (metadata, script.cloned())
+}

@@ -1,0 +1,196 @@
+//! An instance's network interfaces and their public addresses.
+
+use google_core::json::{Members, overlaid, without_nulls};
+use google_core::links;
+use tfwasm_sdk::http::Request;
+use tfwasm_sdk::prelude::*;
+
+use crate::api::{Object, Place};
+
+#[derive(Schema)]
+pub struct Interface {
+    /// The name or link of its network. A change stops the instance.
+    #[tf(optional, computed, filled, equivalence = "reference", changes_with = "network_interface")]
+    network: Option<String>,
+    /// The name or link of its subnetwork. A change stops the instance.
+    #[tf(optional, computed, equivalence = "reference", changes_with = "network_interface")]
+    subnetwork: Option<String>,
+    /// The project in which `subnetwork` is looked for, if that is a name.
+    #[tf(optional, computed, changes_with = "network_interface")]
+    subnetwork_project: Option<String>,
+    /// Its internal address. Another one in the same subnetwork replaces the instance.
+    #[tf(optional, computed, filled_when = "stack_type != IPV6_ONLY", changes_with = "network_interface")]
+    network_ip: Option<String>,
+    /// The kind of virtual card, such as `GVNIC`.
+    #[tf(replace)]
+    nic_type: Option<String>,
+    /// How many send and receive queues it has.
+    #[tf(replace)]
+    queue_count: Option<i64>,
+    /// Which versions of IP it has.
+    #[tf(optional, computed, one_of = "IPV4_ONLY, IPV4_IPV6, IPV6_ONLY")]
+    stack_type: Option<String>,
+    /// Gives it a public address; an empty block asks for an ephemeral one.
+    #[tf(block)]
+    access_config: Vec<Access>,
+    /// Further internal addresses that are routed to it.
+    #[tf(block)]
+    alias_ip_range: Vec<AliasRange>,
+    /// Such as `nic0`.
+    #[tf(computed)]
+    name: String,
+}
+
+#[derive(Schema)]
+struct Access {
+    /// The public address. Set it to a reserved one; an ephemeral one is lost whenever the instance stops.
+    #[tf(optional, computed, filled_when = "/current_status == RUNNING")]
+    #[tf(changes_with = "network_interface, current_status, cpu_platform")]
+    nat_ip: Option<String>,
+    /// The network service tier.
+    #[tf(optional, computed, one_of = "PREMIUM, STANDARD, FIXED_STANDARD")]
+    network_tier: Option<String>,
+    /// The name that a reverse look-up of the address gives.
+    public_ptr_domain_name: Option<String>,
+}
+
+#[derive(Schema, Clone, PartialEq)]
+struct AliasRange {
+    /// A block, one address, or a size such as `/28` for the API to place.
+    #[tf(equivalence = "cidr")]
+    ip_cidr_range: String,
+    /// The subnetwork's secondary range that it lies in.
+    subnetwork_range_name: Option<String>,
+}
+
+impl AliasRange {
+    fn bodies(ranges: &[AliasRange]) -> Vec<Json> {
+        let body = |range: &AliasRange| json!({ "ipCidrRange": range.ip_cidr_range, "subnetworkRangeName": range.subnetwork_range_name });
+        ranges.iter().map(body).collect()
+    }
+}
+
+impl Access {
+    fn body(&self) -> Json {
+        json!({
+            "type": "ONE_TO_ONE_NAT",
+            "natIP": self.nat_ip,
+            "networkTier": self.network_tier,
+            "setPublicPtr": self.public_ptr_domain_name.as_ref().map(|_| true),
+            "publicPtrDomainName": self.public_ptr_domain_name,
+        })
+    }
+
+    /// Whether only a new access config can give what is planned.
+    fn replaces(&self, old: &Access) -> bool {
+        let differs = |new: &Option<String>, old| new.is_some() && new != old;
+        differs(&self.nat_ip, &old.nat_ip) || differs(&self.network_tier, &old.network_tier)
+    }
+}
+
+impl Interface {
+    fn placement(&self, zone: &Place) -> Json {
+        json!({
+            "network": self.network.as_ref().map(|network| zone.refer_globally("networks", network)),
+            "subnetwork": self.subnetwork.as_ref().map(|name| zone.subnetwork(self.subnetwork_project.as_deref(), name)),
+            "networkIP": self.network_ip,
+            "aliasIpRanges": AliasRange::bodies(&self.alias_ip_range),
+            "stackType": self.stack_type,
+        })
+    }
+
+    pub fn body(&self, zone: &Place) -> Json {
+        let access: Vec<_> = self.access_config.iter().map(Access::body).collect();
+        overlaid(
+            &self.placement(zone),
+            json!({ "nicType": self.nic_type, "queueCount": self.queue_count, "accessConfigs": access }),
+        )
+    }
+
+    pub fn read(live: &Json, prior: Option<&Interface>) -> Interface {
+        let access = |config: &Json| Access {
+            nat_ip: config.optional("natIP"),
+            network_tier: config.optional("networkTier"),
+            public_ptr_domain_name: config.optional("publicPtrDomainName"),
+        };
+        let alias = |(index, range): (usize, &Json)| {
+            let placed = range.text("ipCidrRange");
+            let asked = prior.and_then(|prior| prior.alias_ip_range.get(index)).map(|range| &range.ip_cidr_range);
+            let ip_cidr_range = asked.filter(|asked| is_placed(asked, &placed)).cloned().unwrap_or(placed);
+            AliasRange { ip_cidr_range, subnetwork_range_name: range.optional("subnetworkRangeName") }
+        };
+        Interface {
+            network: live.optional("network"),
+            subnetwork: live.optional("subnetwork"),
+            subnetwork_project: links::project(&live.text("subnetwork")).map(String::from),
+            network_ip: live.optional("networkIP"),
+            nic_type: live.optional("nicType"),
+            queue_count: live.number("queueCount"),
+            stack_type: live.optional("stackType"),
+            access_config: live.items("accessConfigs").iter().map(access).collect(),
+            alias_ip_range: live.items("aliasIpRanges").iter().enumerate().map(alias).collect(),
+            name: live.text("name"),
+        }
+    }
+
+    /// Whether it goes to another network, which needs a stopped instance.
+    pub fn moves_from(&self, old: &Interface) -> bool {
+        let pairs = [
+            (&self.network, &old.network),
+            (&self.subnetwork, &old.subnetwork),
+            (&self.subnetwork_project, &old.subnetwork_project),
+        ];
+        pairs
+            .iter()
+            .any(|(new, old)| new.as_ref().is_some_and(|new| !links::same(new, old.as_deref().unwrap_or_default())))
+    }
+
+    /// Changes all but the access configs.
+    pub fn patch(&self, old: &Interface, instance: &Object) -> Result<()> {
+        let changes = match self.moves_from(old) {
+            true => self.placement(&instance.place),
+            false if self.alias_ip_range == old.alias_ip_range && self.stack_type == old.stack_type => return Ok(()),
+            false => json!({ "aliasIpRanges": AliasRange::bodies(&self.alias_ip_range), "stackType": self.stack_type }),
+        };
+        instance.revise(|live| {
+            let body = overlaid(&changes, json!({ "fingerprint": old.within(live)["fingerprint"] }));
+            Some(old.call(instance, "PATCH", "updateNetworkInterface").json(&body))
+        })
+    }
+
+    pub fn update_access(&self, old: &Interface, instance: &Object) -> Result<()> {
+        let (new, was) = (self.access_config.first(), old.access_config.first());
+        let stays = new.zip(was).filter(|(new, was)| !new.replaces(was));
+        if stays.map_or(new.is_none() && was.is_none(), |(new, was)| {
+            new.public_ptr_domain_name == was.public_ptr_domain_name
+        }) {
+            return Ok(());
+        }
+        let live = instance.get()?;
+        for config in old.within(&live).items("accessConfigs") {
+            if let Some((Access { public_ptr_domain_name: name, .. }, _)) = stays {
+                let pointer = json!({ "setPublicPtr": name.is_some(), "publicPtrDomainName": name.as_deref().unwrap_or_default() });
+                return instance.run(old.call(instance, "POST", "updateAccessConfig").json(&overlaid(config, pointer)));
+            }
+            instance
+                .run(old.call(instance, "POST", "deleteAccessConfig").query("accessConfig", config.text("name")))?;
+        }
+        let add = |access: &Access| {
+            instance.run(old.call(instance, "POST", "addAccessConfig").json(&without_nulls(access.body())))
+        };
+        self.access_config.iter().try_for_each(add)
+    }
+
+    fn within<'a>(&self, instance: &'a Json) -> &'a Json {
+        instance.items("networkInterfaces").iter().find(|live| live["name"] == self.name).unwrap_or(&Json::Null)
+    }
+
+    fn call(&self, instance: &Object, method: &str, verb: &str) -> Request {
+        instance.call(method, verb).query("networkInterface", &self.name)
+    }
+}
+
+/// Whether `range` is what the API made of a bare size such as `/28`.
+pub fn is_placed(size: &str, range: &str) -> bool {
+    size.starts_with('/') && range.ends_with(size)
+}

@@ -1,0 +1,9 @@
+//! Cloud DNS.
+
+mod api;
+mod managed_zone;
+mod record_set;
+mod rrdata;
+mod unsupported;
+
+tfwasm_sdk::export! { resources: [managed_zone::ManagedZone, record_set::RecordSet] }
