@@ -87,7 +87,7 @@ def test_fly_3_an_empty_address_is_mended_by_its_id_and_never_taken_for_gone(wor
         assert app(fly).addresses == others
 
 
-def test_state_of_the_fly_apps_provider_opens_and_plans_nothing(workspace, fly):
+def test_state_of_0_1_11_and_of_the_fly_apps_provider_opens_and_plans_nothing(workspace, fly):
     services = 'services = [{ protocol = "tcp", internal_port = 80, ports = [{ port = 443, handlers = ["tls"] }] }]'
     work = workspace("fly", fly, APP + IP + CERT + volume() + machine(f"{MOUNT}\n{services}"))
     work.apply().ok()
@@ -95,23 +95,33 @@ def test_state_of_the_fly_apps_provider_opens_and_plans_nothing(workspace, fly):
     old_names = {"org_id": "orgid", "app_url": "appurl", "cpu_type": "cputype", "memory": "memorymb"}
     squashed = ["private_ip", "dns_validation_hostname", "dns_validation_target", "dns_validation_instructions"]
     old_names |= {name: name.replace("_", "") for name in squashed}
-    later = "assign_shared_ip_address shared_ip_address network encrypted auto_destroy min_secrets_version"
 
-    def as_in_0_0_23(_, attributes):
+    def drop(attributes, names):
+        for name in names.split():
+            attributes.pop(name, None)
+
+    def as_in_0_1_11(kind, attributes):
+        lose_address(kind, attributes)
+        drop(attributes, "network min_secrets_version")
+        for service in attributes.get("services", []):
+            drop(service, "autostart autostop")
+            drop(service["ports"][0], "start_port end_port")
+
+    def as_in_0_0_23(kind, attributes):
+        if kind != "fly_ip":
+            as_in_0_1_11(kind, attributes)
+        drop(attributes, "assign_shared_ip_address shared_ip_address encrypted auto_destroy")
         for name in old_names.keys() & attributes.keys():
             attributes[old_names[name]] = attributes.pop(name)
-        for name in later.split():
-            attributes.pop(name, None)
-        for mount in attributes.get("mounts", []):
-            mount.update(encrypted=True, size_gb=1)
-        for service in attributes.get("services", []):
-            del service["autostart"], service["autostop"]
-            service["ports"] = [{"port": port["port"], "handlers": port["handlers"]} for port in service["ports"]]
+        if kind == "fly_machine":
+            attributes["mounts"][0] |= {"encrypted": True, "size_gb": 1}
+            drop(attributes["services"][0]["ports"][0], "force_https")
 
-    rewrite_state(work, as_in_0_0_23)
-    assert "0 added, 0 changed, 0 destroyed" in work.apply().ok().text
     today["fly_app.a"]["app_url"] = f"https://{today['fly_ip.i']['address']}"
-    assert work.instances() == today
+    for release in as_in_0_1_11, as_in_0_0_23:
+        rewrite_state(work, release)
+        assert "0 added, 0 changed, 0 destroyed" in work.apply().ok().text
+        assert work.instances() == today
 
 
 def test_fly_74_127_8_size_is_sent_null_and_empty_stay_apart_and_a_new_region_replaces(workspace, fly):
@@ -164,6 +174,16 @@ def test_an_update_keeps_unmodelled_config_and_waits_for_a_lease_and_a_slow_star
     assert (live.config["metadata"], kept["concurrency"]) == ({"team": "web"}, {"hard_limit": 9})
     assert (kept["autostop"], kept["ports"][0]["tls_options"]) == ("suspend", {"alpn": ["h2"]})
     assert "autostop" not in new
+
+    def someone_updates_first(request, forward):
+        if request.method == "POST" and request.path.endswith(live.id):
+            fly.fault, live.instance_id, live.config["metadata"] = None, "theirs", {"team": "edge"}
+        return forward(request)
+
+    fly.fault = someone_updates_first
+    work.write(APP + machine(image="nginx:3"))
+    work.apply().ok()
+    assert (live.config["image"], live.config["metadata"]) == ("nginx:3", {"team": "edge"})
 
 
 def test_fly_98_163_what_has_gone_is_planned_again_and_deletes_succeed(workspace, fly):
@@ -277,6 +297,7 @@ def test_parallel_creates_fit_the_rate_limit_and_a_late_app(workspace, fly):
     for live, state in zip(app(fly).live_machines, ["created", "suspended", "failed", "stopped"], strict=False):
         live.state = state
     work.destroy("-target", "fly_machine.m").ok()
+    assert sum(request.path.endswith("/stop") for request in fly.requests) == 2
     assert fly.objects() == ["app example-app"]
 
 

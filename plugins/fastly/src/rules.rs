@@ -11,6 +11,9 @@ pub fn validate(config: &Value, report: &Report) {
         let mut names: Vec<_> = config[kind].items().iter().filter_map(|block| block["name"].as_str()).collect();
         names.retain(|name| *name != Report::UNKNOWN);
         names.sort_unstable();
+        if let Some(name) = names.iter().find(|name| name.contains(['/', '\\'])) {
+            report.warn(kind, format!("The name {name:?} holds a slash, so this block cannot be changed or removed."));
+        }
         if let Some([name, _]) = names.array_windows().find(|[one, next]| one == next) {
             report.error(kind, format!("Two {kind} blocks are named {name:?}. Give each a name of its own."));
         }

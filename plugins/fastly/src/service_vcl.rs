@@ -168,8 +168,11 @@ impl Resource for ServiceVcl {
 
     fn upgrade(stored_type: &str, _: u32, mut stored: Value) -> Result<Value> {
         if stored_type == "fastly_service_v1" {
-            let loggers = stored.take("s3logging");
-            stored.set("logging_s3", loggers);
+            let mut loggers = stored.take("s3logging").items().to_vec();
+            // "No level" is 0 by default there, and -1 here.
+            let uncompressed = loggers.iter_mut().filter(|logger| logger["gzip_level"].is_zero());
+            uncompressed.for_each(|logger| logger.set("gzip_level", -1));
+            stored.set("logging_s3", Value::List(loggers));
         }
         Ok(stored)
     }
