@@ -13,7 +13,10 @@ terraform {
   }
 }
 
-variable "step" { default = 1 }
+variable "step" {
+  type    = number
+  default = 1
+}
 """
 ANSWER = """{
     type = "fixed-response"
