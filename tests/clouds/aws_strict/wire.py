@@ -51,7 +51,7 @@ class _Reader:
 
     def wire_name(self, name: str, member: Any) -> str:
         spelt: str = member.serialization.get("queryName") or member.serialization.get("name", name)
-        return spelt[0].upper() + spelt[1:]
+        return spelt[0].upper() + spelt[1:] if self.ec2 else spelt
 
     def numbered(self, node: Tree, path: str, wrapper: str | None) -> list[Tree]:
         if node == {"": ""}:
