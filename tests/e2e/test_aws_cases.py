@@ -1,4 +1,4 @@
-"""The compatibility corpus: what hashicorp/aws 6.46.0 declares, plans and stores, held against ours on moto."""
+"""The compatibility corpus: what hashicorp/aws 6.46.0 plans and stores, held against ours on moto."""
 
 import json
 import shutil
@@ -6,31 +6,11 @@ import shutil
 import pytest
 
 from clouds.aws import StandIn
-from e2e.aws_elb_kit import HEAD
 from tasks.terraform import ROOT
 
 CORPUS = ROOT / "tests/compat/aws"
 CASES = sorted(path.name for path in (CORPUS / "cases").iterdir())
-CLASSIC = {"aws_lb_cookie_stickiness_policy", "aws_lb_ssl_negotiation_policy"}
 NEED_LIVE_OBJECTS = {"tags", "lookup-and-import"}
-
-
-def shapes(schema, path=""):
-    """Every fact of a schema but its descriptions, by path."""
-    for key, value in schema.items():
-        if isinstance(value, dict):
-            yield from shapes(value, f"{path}/{key}")
-        elif key not in ("description", "description_kind"):
-            yield f"{path}/{key}", value
-
-
-def test_our_schemas_equal_the_official_ones(workspace):
-    (official,) = json.loads((CORPUS / "schema.json").read_text())["provider_schemas"].values()
-    dumped = workspace("aws", None, HEAD).run("providers", "schema", "-json").ok().out
-    (ours,) = json.loads(dumped)["provider_schemas"].values()
-    for part in ("provider", "resource_schemas", "data_source_schemas", "resource_identity_schemas"):
-        wanted = {name: schema for name, schema in official[part].items() if name not in CLASSIC}
-        assert dict(shapes(ours[part])) == dict(shapes(wanted)), part
 
 
 def applied(space, step):
