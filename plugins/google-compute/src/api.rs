@@ -77,8 +77,15 @@ fn not_gone(error: Error) -> Error {
     if error.is_gone() { Error::new(error.message) } else { error }
 }
 
+/// A refusal carries the API's words, since other calls may follow it, as when an instance is started again.
 fn submit(request: Request) -> Result<Operation> {
-    request.query("requestId", host::uuid()).fetch()
+    let response = request.query("requestId", host::uuid()).send()?;
+    let reason = response.json::<Json>().ok().and_then(|reply| reply["error"].optional("message"));
+    let explain = |mut error: Error| {
+        error.message = reason.map_or(error.message, |reason| format!("Compute Engine refused: {reason}"));
+        error
+    };
+    response.ok().map_err(explain)?.json()
 }
 
 impl Object {
@@ -125,7 +132,13 @@ impl Object {
         let request = COMPUTE.post(self.place.path().join(path!("/{}", self.collection))).json(&without_nulls(body));
         let operation = submit(request).map_err(not_gone)?;
         host::checkpoint(&Value::from_iter([("id".to_owned(), self.id().into())]));
-        self.finish(operation).map_err(not_gone)
+        self.finish(operation).map_err(|mut error| {
+            // Only an operation that has ended has a code, and then it made nothing.
+            if error.code.is_some() {
+                error.kind = ErrorKind::Gone;
+            }
+            error
+        })
     }
 
     /// Sends a write and waits for its operation.

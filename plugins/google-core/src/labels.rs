@@ -12,6 +12,7 @@ const ATTRIBUTION: &str = "goog-terraform-provisioned";
 #[derive(Schema, Clone, Default)]
 pub struct Labelled {
     /// The labels that this configuration sets. Labels from elsewhere are left alone.
+    #[tf(optional)]
     pub labels: Labels,
     /// `labels`, with the provider's default labels and its attribution label.
     #[tf(computed, may_be_empty)]
