@@ -74,6 +74,15 @@ pub fn user_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
     Some(configured.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("tfwasm"))
 }
 
+/// A cache folder that only this user can write to, or else none.
+pub fn private_cache(name: &str) -> Option<PathBuf> {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+    let folder = user_folder("XDG_CACHE_HOME", ".cache")?.join(name);
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    let found = std::fs::metadata(&folder).ok()?;
+    (found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o077 == 0).then_some(folder)
+}
+
 #[derive(Deserialize)]
 struct Versioned {
     format: u32,

@@ -2,6 +2,7 @@
 //! is not a stable interface.
 
 pub mod cassette;
+mod check;
 pub mod cli;
 pub mod codec;
 pub mod diagnostic;

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -19,12 +19,26 @@ pub struct Contents {
     /// Use this version in place of the manifest's
     #[arg(long, value_name = "VERSION")]
     version: Option<semver::Version>,
+    /// Lay it over this native provider's executable, which then serves every other type
+    #[arg(long, value_name = "NATIVE")]
+    over: Option<PathBuf>,
+    /// With --over, serve only these types from plugins [default: all that they have]
+    #[arg(long, value_name = "TYPE", value_delimiter = ',', requires = "over")]
+    route: Vec<String>,
 }
 
 pub struct Made {
     pub addresses: Vec<Address>,
     pub version: String,
     pub files: Files,
+    /// The native provider's executable and digest.
+    native: Option<(PathBuf, String)>,
+}
+
+impl Made {
+    pub fn keep_native(&self, mirror: &Path) -> Result<Option<PathBuf>> {
+        self.native.as_ref().map(|(path, sha256)| crate::protocol::keep_native(path, sha256, mirror)).transpose()
+    }
 }
 
 impl Contents {
@@ -35,9 +49,9 @@ impl Contents {
         let version =
             self.version.as_ref().map_or_else(|| source.manifest.version.get_ref().clone(), ToString::to_string);
         let name = &addresses.first().context("there is no address")?.name;
-        let files =
-            with_progress(format!("Compiling {name}'s plugins"), layout::files(&source, name, &version)).await?;
-        Ok(Made { addresses, version, files })
+        let over = self.over.as_deref().map(|native| layout::Over { native, routed: &self.route });
+        let (files, native) = with_progress(format!("Compiling {name}'s plugins"), layout::files(&source, name, &version, over)).await?;
+        Ok(Made { addresses, version, files, native: self.over.clone().zip(native.map(|native| native.sha256)) })
     }
 }
 
@@ -48,7 +62,8 @@ impl Contents {
     after_help = "\
 Examples:
   tfwasm install aws
-  tfwasm install aws --mirror terraform.d/plugins --source hashicorp/aws --version 6.46.0"
+  tfwasm install aws --mirror terraform.d/plugins --source hashicorp/aws --version 6.46.0
+  tfwasm install aws --over ./terraform-provider-aws_v6.46.0 --route aws_lb_target_group"
 )]
 pub struct Install {
     #[command(flatten)]
@@ -68,11 +83,12 @@ impl Install {
             "--source needs --mirror, or this would hide the original provider from all of your projects. For one project, add: --mirror terraform.d/plugins"
         );
         let mirror = Mirror::at(self.mirror.as_deref())?;
-        let Made { addresses, version, files } = self.contents.make().await?;
+        let made = self.contents.make().await?;
+        let Made { addresses, version, files, .. } = &made;
         let places: Vec<_> = addresses
             .iter()
-            .map(|address| mirror.folder(address, &version))
-            .map(|folder| (Mirror::standing(&folder, &files), folder))
+            .map(|address| mirror.folder(address, version))
+            .map(|folder| (Mirror::standing(&folder, files), folder))
             .collect();
         let changed = places.iter().find(|(standing, _)| *standing == Standing::Different);
         let remedy = "remove the provider's entry from each .terraform.lock.hcl that has it, and run `terraform init`";
@@ -82,9 +98,12 @@ impl Install {
                 folder.display()
             );
         }
+        if let Some(kept) = made.keep_native(&mirror.0)? {
+            say!("The native provider, which is not sandboxed or recorded, is kept in {}", kept.display());
+        }
         for (standing, folder) in &places {
             if *standing != Standing::Same {
-                mirror.put(folder, &files)?;
+                mirror.put(folder, files)?;
             }
             say!(
                 "{} {}",
@@ -95,7 +114,7 @@ impl Install {
         if changed.is_some() {
             say!("\nThe package has changed, so {remedy}.");
         }
-        self.say_what_next(&mirror, &addresses[0], &version);
+        self.say_what_next(&mirror, &addresses[0], version);
         Ok(())
     }
 

@@ -1,8 +1,12 @@
 //! The command line, with a module for each verb.
 
 mod build;
+mod check;
+mod inspect;
 mod install;
 mod output;
+mod overrides;
+mod package;
 mod test;
 
 use std::process::ExitCode;
@@ -27,8 +31,12 @@ enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
     List(install::List),
+    Inspect(inspect::Inspect),
+    Override(overrides::OverrideType),
     Build(build::Build),
     Test(test::Test),
+    Check(check::Check),
+    Package(package::PackageProvider),
     /// Print a script that completes tfwasm's commands in a shell
     #[command(after_help = "Example:\n  source <(tfwasm completions bash)")]
     Completions {
@@ -44,6 +52,10 @@ fn verdict(is_sound: bool) -> ExitCode {
 pub async fn run() -> Result<ExitCode> {
     match Command::parse() {
         Command::Test(command) => return command.run().await.map(verdict),
+        Command::Check(command) => return command.run().await.map(verdict),
+        Command::Inspect(command) => command.run().await?,
+        Command::Override(command) => command.run().await?,
+        Command::Package(command) => command.run().await?,
         Command::Install(command) => command.run().await?,
         Command::Uninstall(command) => command.run()?,
         Command::List(command) => command.run()?,

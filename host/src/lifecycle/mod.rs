@@ -24,6 +24,7 @@ use tokio_util::sync::CancellationToken;
 pub use identity::identity_type;
 pub use operation::{Inputs, Kind, Operation, Outcome};
 pub use session::describe;
+pub use settle::NOT_AS_PLANNED;
 pub use upgrade::Stored;
 
 use crate::cassette::{Mode, Record, Recording};
@@ -46,6 +47,8 @@ pub struct Options {
     pub journal: Option<std::path::PathBuf>,
     /// Filled and Honoured only warn.
     pub guards_warn: bool,
+    /// The first read after a write is taken as it is.
+    pub never_settles: bool,
     /// More attributes to redact.
     pub redact: String,
 }
@@ -85,7 +88,10 @@ impl Provider {
     pub fn validate_provider(&self, config: &Value) -> Vec<Diagnostic> {
         let manifest = &self.package.manifest;
         let schema = Schema { attributes: manifest.provider.clone(), legacy: true, ..Schema::default() };
-        crate::plan::validate(&format!("the {} provider", manifest.name()), &schema, config)
+        let mut found = crate::plan::validate(&format!("the {} provider", manifest.name()), &schema, config);
+        // What no plugin uses, the native provider may; and it gives its own warnings.
+        found.retain(|diagnostic| diagnostic.is_error() || self.package.overlay.is_none());
+        found
     }
 
     pub async fn configure(

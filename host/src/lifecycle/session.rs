@@ -14,7 +14,7 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::journal::{Entry, Journal};
 use super::locks::Locks;
-use super::{Kind, Operation, Outcome, Provider};
+use super::{Kind, Operation, Options, Outcome, Provider};
 use crate::codec::{Strays, conform, with_empty_blocks};
 use crate::diagnostic::{Diagnostic, Failure, FailureKind, Severity};
 use crate::manifest::{Access, Manifest, Style};
@@ -31,6 +31,7 @@ pub struct Session {
     pub route: Arc<Route>,
     pub manifest: Arc<Manifest>,
     pub guards_warn: bool,
+    pub never_settles: bool,
     verb: &'static str,
     settings: Value,
     secrets: Arc<Secrets>,
@@ -105,13 +106,12 @@ impl Session {
     }
 
     fn new(provider: &Provider, route: &Arc<Route>, secrets: Arc<Secrets>) -> Session {
-        let (manifest, guards_warn) = (provider.package.manifest.clone(), provider.options.guards_warn);
+        let (manifest, &Options { guards_warn, never_settles, .. }) = (provider.package.manifest.clone(), &provider.options);
         let settings = Value::Map(Default::default());
         Session {
             route: route.clone(),
             manifest,
-            guards_warn,
-            verb: "check",
+            guards_warn, never_settles, verb: "check",
             settings,
             secrets,
             online: None,
@@ -459,7 +459,7 @@ pub async fn describe(manifest: &Arc<Manifest>, plugin: &Arc<Plugin>) -> anyhow:
     let session = Arc::new(Session {
         route,
         manifest,
-        guards_warn: false,
+        guards_warn: false, never_settles: false,
         verb: "describe",
         settings: Value::Null,
         secrets,

@@ -14,6 +14,8 @@ use crate::plan::legacy;
 use crate::sandbox::{Export, Imports};
 use crate::timing;
 
+/// Ends the summary of what Filled and Honoured say.
+pub const NOT_AS_PLANNED: &str = "is not as it was planned";
 pub const TAINTED: &str = "The object exists and is in the state, marked as tainted, so the next apply replaces it. \
                            To keep it instead, run `terraform untaint` on its address.";
 
@@ -31,7 +33,7 @@ pub struct Patience {
 impl Patience {
     /// Waits once more, unless `limit` has been used up.
     pub async fn lasts(&mut self, session: &Session, limit: Duration, awaited: &str) -> Result<bool, Failure> {
-        if self.waited >= limit {
+        if self.waited >= limit || session.never_settles {
             return Ok(false);
         }
         let pause = timing::back_off(self.attempts);
@@ -99,7 +101,7 @@ fn conclude(session: &Session, is_create: bool, planned: &Value, state: Value, f
     });
     let Some(first) = faults.first() else { return outcome };
     let findings: Vec<&str> = faults.iter().take(10).map(|fault| fault.finding.as_str()).collect();
-    let summary = format!("{} is not as it was planned", session.route.name);
+    let summary = format!("{} {NOT_AS_PLANNED}", session.route.name);
     let blame = format!(
         "The plugin {} or the API is at fault, not your configuration. To report it, run again with TFWASM_RECORD=DIR and send that folder.",
         session.route.plugin.name

@@ -63,7 +63,7 @@ impl Mirror {
     /// The packages that tfwasm made.
     pub fn installed(&self) -> Vec<Installed> {
         let indexes =
-            walkdir::WalkDir::new(&self.0).min_depth(6).max_depth(6).sort_by_file_name().into_iter().flatten();
+            walkdir::WalkDir::new(&self.0).follow_links(true).min_depth(6).max_depth(6).sort_by_file_name().into_iter().flatten();
         let package = |index: walkdir::DirEntry| {
             let folder = index.path().parent()?.to_owned();
             let parts: Vec<String> =

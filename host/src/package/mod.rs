@@ -2,8 +2,11 @@
 
 pub mod address;
 pub mod build;
+pub mod fit;
 pub mod layout;
 pub mod mirror;
+pub mod network_mirror;
+pub mod overrides;
 mod source;
 
 use std::collections::BTreeMap;
@@ -31,6 +34,11 @@ impl Route {
         let schema = crate::schema::with_timeouts_block(schema);
         Route { name: name.into(), is_data_source, ty: object_type(&schema.attributes), schema, plugin }
     }
+
+    /// Its name, after `data.` for a data source.
+    pub fn label(&self) -> String {
+        format!("{}{}", if self.is_data_source { "data." } else { "" }, self.name)
+    }
 }
 
 #[derive(Clone)]
@@ -38,12 +46,13 @@ pub struct Package {
     pub manifest: Arc<Manifest>,
     pub resources: BTreeMap<String, Arc<Route>>,
     pub data_sources: BTreeMap<String, Arc<Route>>,
+    pub overlay: Option<layout::Overlay>,
 }
 
 impl Package {
     fn assemble(manifest: Arc<Manifest>, plugins: Vec<(Arc<Plugin>, Document)>) -> Result<Package> {
         let mut package =
-            Package { manifest: manifest.clone(), resources: BTreeMap::new(), data_sources: BTreeMap::new() };
+            Package { manifest: manifest.clone(), resources: BTreeMap::new(), data_sources: BTreeMap::new(), overlay: None };
         for (plugin, mut document) in plugins {
             let entry = manifest
                 .plugin(&plugin.name)
@@ -62,6 +71,13 @@ impl Package {
             }
         }
         Ok(package)
+    }
+
+    /// Leaves every other type to the native provider. A bare name stands for a data source too.
+    fn route_only(&mut self, names: &[String]) {
+        for routes in [&mut self.resources, &mut self.data_sources] {
+            routes.retain(|name, route| names.is_empty() || names.contains(name) || names.contains(&route.label()));
+        }
     }
 
     pub fn routes(&self) -> impl Iterator<Item = &Arc<Route>> {

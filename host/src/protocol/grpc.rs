@@ -12,7 +12,7 @@ use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::codegen::BoxFuture;
 use tonic::server::ServerStreamingService;
 
-use super::rpc::Server;
+use super::server::Server;
 use crate::limits;
 
 pub type Replies = BoxStream<'static, Result<Bytes, Status>>;

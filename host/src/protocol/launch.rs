@@ -13,7 +13,7 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_rustls::TlsAcceptor;
 
-use super::rpc::Server;
+use super::server::Server;
 use super::{grpc, tls};
 use crate::log;
 

@@ -1,8 +1,6 @@
-//! Answers each call of the protocol.
+//! Answers the calls that the host and its plugins serve.
 
-use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -10,106 +8,34 @@ use futures::StreamExt;
 use prost::Message;
 use tfwasm_model::schema::object_type;
 use tfwasm_model::{Type, Value};
-use tonic::Status;
 
 use super::grpc::Replies;
 use super::values::{self, decode, decode_identity, diagnostics, encode, encode_identity};
-use super::{wire, wire_schema};
+use super::{overlay, wire, wire_schema};
 use crate::cassette::Mode;
 use crate::codec::{Strays, conform};
 use crate::diagnostic::Diagnostic;
-use crate::lifecycle::{Inputs, Kind, Operation, Options, Outcome, Provider, Stored, identity_type};
-use crate::package::{Package, Route};
-use crate::{files, log, settings};
-
-pub struct Server {
-    /// A provider that cannot start still answers, so that the user reads why.
-    provider: Result<Provider, Diagnostic>,
-    has_shut_down: AtomicBool,
-}
-
-fn open(folder: &Path) -> Result<Provider> {
-    let package = Package::installed(folder)?;
-    let mode = Mode::from_environment(package.manifest.name())?;
-    let guards_warn = match std::env::var("TFWASM_GUARDS").unwrap_or_default().as_str() {
-        "" | "error" => false,
-        "warn" => true,
-        other => anyhow::bail!("TFWASM_GUARDS is {other:?}. Set it to warn, or unset it."),
-    };
-    let journal = (!matches!(mode, Mode::Replay(_))).then(|| files::data_folder().join("journal"));
-    Ok(Provider::new(
-        package,
-        Options { mode, journal, guards_warn, redact: std::env::var("TFWASM_REDACT").unwrap_or_default() },
-    ))
-}
+use crate::lifecycle::{Inputs, Kind, Operation, Outcome, Provider, Stored, identity_type};
+use crate::package::Route;
+use crate::package::overrides::Overrides;
+use crate::settings;
 
 pub fn one(reply: impl Into<Bytes>) -> Replies {
     futures::stream::iter([Ok(reply.into())]).boxed()
 }
 
-impl Server {
-    pub async fn open(folder: &Path) -> Server {
-        let provider =
-            open(folder).map_err(|cause| Diagnostic::error("The provider cannot start", format!("{cause:#}")));
-        Server { provider, has_shut_down: AtomicBool::new(false) }
-    }
-
-    pub fn has_shut_down(&self) -> bool {
-        self.has_shut_down.load(Ordering::Relaxed)
-    }
-
-    pub async fn stop(&self) {
-        self.provider.iter().for_each(|provider| provider.stop.cancel());
-    }
-
-    pub async fn shut_down(&self) {
-        let Ok(provider) = &self.provider else { return };
-        if let Mode::Record(recorder) = &provider.options.mode
-            && let Err(cause) = recorder.finish()
-        {
-            log::error(&format!("{cause:#}"));
-        }
-    }
-
-    pub async fn answer(&self, method: &str, request: Bytes) -> Result<Replies, Status> {
-        let reply = match (method, &self.provider) {
-            ("StopProvider", _) => {
-                self.stop().await;
-                Vec::new()
-            }
-            ("Shutdown", _) => {
-                // Terraform waits for this answer, but not long for the exit.
-                self.shut_down().await;
-                self.has_shut_down.store(true, Ordering::Relaxed);
-                Vec::new()
-            }
-            ("GetProviderSchema", Err(fault)) => wire::SchemaResponse {
-                diagnostics: diagnostics(&Type::Dynamic, vec![fault.clone()]),
-                ..Default::default()
-            }
-            .encode_to_vec(),
-            (_, Err(fault)) => return Err(Status::failed_precondition(fault.to_string())),
-            (_, Ok(provider)) => {
-                let reply = Calls(provider)
-                    .answer(method, request)
-                    .await
-                    .map_err(|cause| Status::invalid_argument(format!("{cause:#}")))?;
-                reply.ok_or_else(|| Status::unimplemented(method))?
-            }
-        };
-        Ok(one(reply))
-    }
-}
-
 /// The calls that plugins serve.
-pub struct Calls<'a>(pub &'a Provider);
+pub struct Calls<'a> {
+    pub provider: &'a Provider,
+    pub overrides: &'a Overrides,
+}
 
 impl Calls<'_> {
     /// None for a method that no plugin can serve.
     pub async fn answer(&self, method: &str, request: Bytes) -> Result<Option<Vec<u8>>> {
         Ok(Some(match method {
-            "GetProviderSchema" => wire_schema::provider(&self.0.package).encode_to_vec(),
-            "GetResourceIdentitySchemas" => wire_schema::identities(&self.0.package).encode_to_vec(),
+            "GetProviderSchema" => wire_schema::provider(&self.provider.package).encode_to_vec(),
+            "GetResourceIdentitySchemas" => wire_schema::identities(&self.provider.package).encode_to_vec(),
             "GetFunctions" => Vec::new(),
             "ValidateProviderConfig" => self.validate_provider(Message::decode(request)?)?.encode_to_vec(),
             "ConfigureProvider" => self.configure(Message::decode(request)?).await?.encode_to_vec(),
@@ -136,13 +62,13 @@ impl Calls<'_> {
     }
 
     fn route(&self, name: &str, is_data_source: bool) -> Result<&Arc<Route>> {
-        let routes = if is_data_source { &self.0.package.data_sources } else { &self.0.package.resources };
+        let routes = if is_data_source { &self.provider.package.data_sources } else { &self.provider.package.resources };
         routes.get(name).with_context(|| format!("this provider has no type {name}"))
     }
 
     async fn run(&self, kind: Kind, route: &Route, inputs: Inputs, meta: &Option<wire::DynamicValue>) -> Outcome {
-        let meta = decode(&object_type(&self.0.package.manifest.provider_meta), meta).unwrap_or_default();
-        self.0.run(Operation::new(kind, &route.name, inputs), &meta).await
+        let meta = decode(&object_type(&self.provider.package.manifest.provider_meta), meta).unwrap_or_default();
+        self.provider.run(Operation::new(kind, &route.name, inputs), &meta).await
     }
 
     async fn identity(
@@ -152,20 +78,33 @@ impl Calls<'_> {
         prior: &Option<wire::Identity>,
     ) -> Result<Option<wire::Identity>> {
         let prior = decode_identity(&route.schema, prior).unwrap_or_default();
-        encode_identity(&route.schema, &self.0.identity(route, state, &prior).await)
+        encode_identity(&route.schema, &self.provider.identity(route, state, &prior).await)
+    }
+
+    fn provider_block(&self, config: &Option<wire::DynamicValue>) -> Result<(Type, Result<Value, Diagnostic>)> {
+        let package = &self.provider.package;
+        let ty = object_type(&package.manifest.provider);
+        let block = match &package.overlay {
+            Some(over) => overlay::own_settings(&package.manifest, &over.native.provider_type, config),
+            None => Ok(decode(&ty, config)?),
+        };
+        Ok((ty, block))
     }
 
     fn validate_provider(&self, request: wire::ValidateProviderRequest) -> Result<wire::ValidateProviderResponse> {
-        let ty = object_type(&self.0.package.manifest.provider);
-        Ok(wire::ValidateProviderResponse {
-            diagnostics: diagnostics(&ty, self.0.validate_provider(&decode(&ty, &request.config)?)),
-        })
+        let (ty, block) = self.provider_block(&request.config)?;
+        let found = block.map_or_else(|refusal| vec![refusal], |block| self.provider.validate_provider(&block));
+        Ok(wire::ValidateProviderResponse { diagnostics: diagnostics(&ty, found) })
     }
 
     async fn configure(&self, request: wire::ConfigureRequest) -> Result<wire::DiagnosticsResponse> {
-        let ty = object_type(&self.0.package.manifest.provider);
-        let mut found = self.0.configure(decode(&ty, &request.config)?, settings::process_variables()).await;
-        if let Mode::Record(recorder) = &self.0.options.mode {
+        let (ty, block) = self.provider_block(&request.config)?;
+        let mut found = match block {
+            Ok(block) => self.provider.configure(block, settings::process_variables()).await,
+            Err(refusal) => vec![refusal],
+        };
+        found.extend(self.overrides.warnings());
+        if let Mode::Record(recorder) = &self.provider.options.mode {
             found.push(recorder.warning());
         }
         Ok(wire::DiagnosticsResponse { diagnostics: diagnostics(&ty, found) })
@@ -178,7 +117,7 @@ impl Calls<'_> {
     ) -> Result<wire::DiagnosticsResponse> {
         let route = self.route(&request.type_name, is_data_source)?;
         let config = decode(&route.ty, &request.config)?;
-        let mut found = self.0.validate(route, &config).await;
+        let mut found = self.provider.validate(route, &config).await;
         if !request.capabilities.is_some_and(|client| client.write_only_attributes_allowed) {
             for (name, _) in route
                 .schema
@@ -205,8 +144,7 @@ impl Calls<'_> {
         stored: Option<wire::RawState>,
     ) -> Result<wire::StateResponse> {
         let route = self.route(name, false)?;
-        let outcome = self
-            .0
+        let outcome = self.provider
             .upgrade(route, Stored { type_name, version, state: values::decode_stored(&route.ty, stored)? })
             .await;
         Ok(wire::StateResponse {
@@ -275,7 +213,10 @@ impl Calls<'_> {
             (true, _) => Kind::Create,
             _ => Kind::Update,
         };
-        let outcome = self.run(kind, route, inputs, &request.provider_meta).await;
+        let outcome = match self.overrides.check_planned(self.provider.package.manifest.name()) {
+            Ok(()) => self.run(kind, route, inputs, &request.provider_meta).await,
+            Err(cause) => Operation::new(kind, &route.name, inputs).refused("The overrides have changed since the plan", cause.to_string()),
+        };
         Ok(wire::ApplyResponse {
             state: encode(&route.ty, &outcome.state)?,
             identity: self.identity(route, &outcome.state, &request.identity).await?,

@@ -113,18 +113,20 @@ fn attribute(name: &str, member: &Attribute, mode: Mode, is_legacy: bool) -> wir
     }
 }
 
-pub fn identities(package: &Package) -> wire::IdentitySchemasResponse {
-    let of_route = |(name, route): (&String, &Arc<Route>)| {
-        let (identity, ty) = (route.schema.identity.as_ref()?, identity_type(&route.schema)?);
-        let member = |name: &String| wire::identity_schema::Member {
-            name: name.clone(),
-            r#type: ty.at(name).map(type_json).unwrap_or_default(),
-            required_for_import: identity.required.contains(name),
-            optional_for_import: !identity.required.contains(name),
-            description: String::new(),
-        };
-        let members = identity.required.iter().chain(&identity.optional).map(member).collect();
-        Some((name.clone(), wire::IdentitySchema { version: identity.version.into(), members }))
+pub fn identity(schema: &Schema) -> Option<wire::IdentitySchema> {
+    let (identity, ty) = (schema.identity.as_ref()?, identity_type(schema)?);
+    let member = |name: &String| wire::identity_schema::Member {
+        name: name.clone(),
+        r#type: ty.at(name).map(type_json).unwrap_or_default(),
+        required_for_import: identity.required.contains(name),
+        optional_for_import: !identity.required.contains(name),
+        description: String::new(),
     };
-    wire::IdentitySchemasResponse { schemas: package.resources.iter().filter_map(of_route).collect() }
+    let members = identity.required.iter().chain(&identity.optional).map(member).collect();
+    Some(wire::IdentitySchema { version: identity.version.into(), members })
+}
+
+pub fn identities(package: &Package) -> wire::IdentitySchemasResponse {
+    let schemas = package.resources.iter().filter_map(|(name, route)| Some((name.clone(), identity(&route.schema)?)));
+    wire::IdentitySchemasResponse { schemas: schemas.collect() }
 }

@@ -1,7 +1,6 @@
 //! From `.wasm` to linked native code, and the only two places that such code is loaded from.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -57,18 +56,10 @@ pub fn componentize(module: &[u8]) -> Result<Vec<u8>> {
     wit_component::ComponentEncoder::default().module(module)?.validate(false).encode()
 }
 
-/// A folder that only this user can write to, or else none.
-fn private_cache() -> Option<PathBuf> {
-    let folder = files::user_folder("XDG_CACHE_HOME", ".cache")?.join("compiled");
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-    let found = std::fs::metadata(&folder).ok()?;
-    (found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o077 == 0).then_some(folder)
-}
-
 fn cache_entry(wasm: &[u8]) -> Result<Option<PathBuf>> {
     let mut settings = DefaultHasher::new();
     engine()?.precompile_compatibility_hash().hash(&mut settings);
-    Ok(private_cache().map(|cache| cache.join(format!("{}-{:016x}.cwasm", text::sha256(wasm), settings.finish()))))
+    Ok(files::private_cache("compiled").map(|cache| cache.join(format!("{}-{:016x}.cwasm", text::sha256(wasm), settings.finish()))))
 }
 
 /// Native code for a component, made once for each user.

@@ -36,7 +36,7 @@ impl Driver {
     pub async fn new(cli: &str, source: &Source) -> Result<Driver> {
         let (manifest, home) = (&source.manifest, tempfile::tempdir()?);
         let package = home.path().join("package");
-        layout::write(&layout::files(source, manifest.name(), manifest.version.get_ref()).await?, &package)?;
+        layout::write(&layout::files(source, manifest.name(), manifest.version.get_ref(), None).await?.0, &package)?;
         // A development override needs no `init`, and no lock file.
         let replaced = manifest.replaces.iter().flat_map(|address| Address::parse(address)).flatten();
         let overrides: String = replaced

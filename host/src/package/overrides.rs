@@ -1,0 +1,149 @@
+//! Overrides: one project's replacement of the plugin behind one type. They lie outside the package, so the
+//! lock file does not change; and so their digests must be trusted outside the checkout.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Package, Route, fit, source};
+use crate::diagnostic::Diagnostic;
+use crate::{files, text};
+
+const FORMAT: u32 = 1;
+pub const FILE: &str = "tfwasm.overrides.toml";
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Overrides {
+    format: u32,
+    /// By type; a data source is `data.TYPE`.
+    #[serde(default)]
+    pub types: BTreeMap<String, Override>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Override {
+    pub provider: String,
+    /// Below the root module.
+    pub wasm: PathBuf,
+    pub sha256: String,
+}
+
+fn trust_folder() -> Option<PathBuf> {
+    Some(files::user_folder("XDG_CONFIG_HOME", ".config")?.join("trusted"))
+}
+
+impl Override {
+    pub fn is_trusted(&self) -> bool {
+        let in_environment = std::env::var("TFWASM_TRUST").is_ok_and(|listed| listed.split([',', ' ', '\n']).any(|digest| digest.trim().eq_ignore_ascii_case(&self.sha256)));
+        in_environment || trust_folder().is_some_and(|folder| folder.join(&self.sha256).is_file())
+    }
+
+    pub fn trust(&self, label: &str) -> Result<()> {
+        let folder = trust_folder().context("there is no home folder to keep trusted digests in; use TFWASM_TRUST")?;
+        files::replace(&folder.join(&self.sha256), format!("{label}\n").as_bytes())
+    }
+
+    /// The component, if it is the one that was pinned.
+    pub fn read(&self, label: &str) -> Result<Vec<u8>> {
+        let remedy = format!("Pin the right file with `tfwasm override {label} FILE`, or undo it with `tfwasm override --remove {label}`");
+        let wasm = files::read_below(Path::new("."), &self.wasm).map_err(|cause| anyhow::anyhow!("{cause:#}. {remedy}"))?;
+        let found = text::sha256(&wasm);
+        ensure!(found == self.sha256, "{} has the digest {found}, but {FILE} pins {}. {remedy}", self.wasm.display(), self.sha256);
+        Ok(wasm)
+    }
+}
+
+impl Overrides {
+    /// Those of the current folder, which for a provider is the root module.
+    pub fn load() -> Result<Overrides> {
+        if !Path::new(FILE).exists() {
+            return Ok(Overrides { format: FORMAT, types: BTreeMap::new() });
+        }
+        let overrides: Overrides = files::parse_toml(&files::read_text(Path::new(FILE))?, FORMAT).with_context(|| format!("{FILE} is not valid"))?;
+        for (label, Override { sha256, .. }) in &overrides.types {
+            let is_digest = sha256.len() == 64 && sha256.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+            ensure!(is_digest, "in {FILE}, the `sha256` of {label} is not a digest of 64 hex digits. Pin it with `tfwasm override {label} FILE`");
+        }
+        Ok(overrides)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        match self.types.is_empty() {
+            true => Ok(std::fs::remove_file(FILE)?),
+            false => files::replace(Path::new(FILE), toml::to_string(self)?.as_bytes()),
+        }
+    }
+
+    pub fn only_for(mut self, provider: &str) -> Overrides {
+        self.types.retain(|_, pinned| pinned.provider == provider);
+        self
+    }
+
+    pub async fn apply(&self, package: &mut Package) -> Result<()> {
+        for (label, pinned) in &self.types {
+            let replace = async {
+                let wasm = pinned.read(label)?;
+                ensure!(
+                    pinned.is_trusted(),
+                    "its digest {} is not trusted. Review where the file came from, then run `tfwasm override --trust {label}`, or put the digest in TFWASM_TRUST",
+                    pinned.sha256
+                );
+                package.replace_plugin(label, wasm).await
+            };
+            replace.await.with_context(|| format!("the override of {label} is refused"))?;
+        }
+        Ok(())
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        self.types.iter().map(|(label, Override { wasm, sha256, .. })| {
+            let detail = format!("It is served by {} (sha256 {sha256}), as {FILE} says, and not by the provider's own plugin.", wasm.display());
+            Diagnostic::warning(format!("{label} is overridden"), text::printable(&detail, 1000))
+        })
+    }
+
+    /// Terraform hands an apply nothing of a provider's own from its plan, so the plan leaves this file.
+    fn plan_note(provider: &str) -> PathBuf {
+        files::data_folder().join("planned-overrides").join(provider)
+    }
+
+    fn digests(&self) -> String {
+        self.types.iter().map(|(label, pinned)| format!("{label} {}\n", pinned.sha256)).collect()
+    }
+
+    pub fn note_plan(&self, provider: &str) -> Result<()> {
+        let note = Overrides::plan_note(provider);
+        if self.types.is_empty() && !note.exists() { Ok(()) } else { files::replace(&note, self.digests().as_bytes()) }
+    }
+
+    pub fn check_planned(&self, provider: &str) -> Result<()> {
+        if std::fs::read_to_string(Overrides::plan_note(provider)).unwrap_or_default() != self.digests() {
+            bail!("The overrides in {FILE} are not those that the last plan in this folder used, so nobody has reviewed what they would do. Make the plan again.");
+        }
+        Ok(())
+    }
+}
+
+impl Package {
+    pub fn route(&self, label: &str) -> Option<&Arc<Route>> {
+        label.strip_prefix("data.").map_or_else(|| self.resources.get(label), |name| self.data_sources.get(name))
+    }
+
+    /// The new plugin takes the old one's name, and so its rights.
+    pub async fn replace_plugin(&mut self, label: &str, wasm: Vec<u8>) -> Result<()> {
+        let old = self.route(label).with_context(|| format!("no plugin of the {} provider serves it. Remove it with `tfwasm override --remove {label}`", self.manifest.name()))?;
+        let (plugin, mut document) = source::describe(&self.manifest, &old.plugin.name, wasm).await?;
+        let schemas = if old.is_data_source { &mut document.data_sources } else { &mut document.resources };
+        let schema = schemas.remove(&old.name).context("the component does not have that type. Name one that does")?;
+        let new = Route::new(&old.name, old.is_data_source, schema, plugin);
+        fit::require(fit::differences(&fit::Outline::of(&old.schema), &fit::Outline::of(&new.schema)))?;
+        let routes = if new.is_data_source { &mut self.data_sources } else { &mut self.resources };
+        routes.insert(new.name.clone(), Arc::new(new));
+        Ok(())
+    }
+}
