@@ -28,6 +28,10 @@ pub async fn create(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
             if !session.has_checkpoint() && !recover(session, &given, &mut failure).await {
                 return Outcome::default().with(session.diagnose(failure));
             }
+            // The API has said twice that nothing came of it.
+            if failure.is_gone() && settle::read(session, &session.known(&planned)).await.is_err_and(|read| read.is_gone()) {
+                return Outcome::default().with(session.diagnose(failure));
+            }
             (failure, settle::truth(session, session.known(&planned)).await)
         }
     };

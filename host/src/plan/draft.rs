@@ -69,6 +69,7 @@ impl Drafter<'_> {
                 return if prior_object.is_null() { configured } else { prior }.clone();
             }
             _ if is_unset(attribute, configured, self.legacy) => match self.default(attribute) {
+                Some(_) if attribute.keep_unset && !prior.is_empty() => return prior.clone(),
                 Some(default) => default,
                 None if !attribute.is_computed() => return configured.clone(),
                 None if prior_object.is_null() => return self.open.clone(),

@@ -114,7 +114,7 @@ pub struct Pool {
     pub targets: Vec<Target>,
     /// How targets are probed.
     #[tf(optional, computed, changes_with = "target_pools")]
-    active_health_check: Option<HealthCheck>,
+    pub active_health_check: Option<HealthCheck>,
     /// Whether a client keeps reaching the same target.
     #[tf(computed, default = Persistence::OFF)]
     pub session_persistence: Option<Persistence>,
@@ -147,6 +147,17 @@ pub struct HealthCheck {
     /// How long a probe may take, in seconds.
     #[tf(optional, computed, changes_with = "target_pools", pattern = SECONDS, equivalence = "duration")]
     timeout: Option<String>,
+}
+
+impl HealthCheck {
+    /// The API may send `"0s"` for a time that nobody set.
+    pub fn hide_zeros(&mut self, known: Option<&HealthCheck>) {
+        let set = known.map(|known| [&known.interval, &known.interval_jitter, &known.timeout].map(Option::is_some));
+        let times = [&mut self.interval, &mut self.interval_jitter, &mut self.timeout];
+        for (time, is_set) in times.into_iter().zip(set.unwrap_or_default()) {
+            time.take_if(|time| !is_set && time == "0s");
+        }
+    }
 }
 
 #[derive(Schema)]

@@ -94,7 +94,11 @@ fn pools(mut live: Vec<Pool>, prior: &[Pool]) -> Vec<Pool> {
     order_like(&mut live, prior, |pool| pool.name.clone());
     for pool in &mut live {
         pool.session_persistence.get_or_insert(Persistence::OFF);
-        if let Some(known) = prior.iter().find(|known| known.name == pool.name) {
+        let known = prior.iter().find(|known| known.name == pool.name);
+        if let Some(check) = &mut pool.active_health_check {
+            check.hide_zeros(known.and_then(|known| known.active_health_check.as_ref()));
+        }
+        if let Some(known) = known {
             order_like(&mut pool.targets, &known.targets, |target| target.ip.parse::<IpAddr>().ok());
         }
     }

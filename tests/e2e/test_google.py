@@ -1,0 +1,233 @@
+"""The google provider's resources, on the fake."""
+
+import json
+
+import pytest
+
+from clouds.google import StandIn
+from tasks.terraform import ROOT
+
+ZONE = "projects/example-project/zones/us-west1-b"
+DNS = "projects/example-project/managedZones"
+REQUIRED = 'terraform {\n  required_providers {\n    google = { source = "hashicorp/google" }\n  }\n}\n'
+HEAD = REQUIRED + 'provider "google" {\n  zone = "us-west1-b"\n}\n'
+BOOT = 'boot_disk {\n initialize_params {\n image = "debian-cloud/debian-12"\n }\n }\n'
+PUBLIC = 'network_interface {\n network = "default"\n access_config {}\n }\n'
+MAIN_ZONE = 'resource "google_dns_managed_zone" "main" {\n name = "main"\n dns_name = "example.com."\n}\n'
+
+
+@pytest.fixture
+def cloud():
+    with StandIn() as stand_in:
+        yield stand_in
+
+
+def instance(name, more="", machine="e2-small", boot=BOOT, network=PUBLIC):
+    body = f'name = "{name}"\n machine_type = "{machine}"\n {boot} {network} {more}'
+    return f'resource "google_compute_instance" "{name}" {{\n {body}\n}}\n'
+
+
+def record(name, kind, data, zone="google_dns_managed_zone.main.name"):
+    body = f'managed_zone = {zone}\n name = "{name}.example.com."\n type = "{kind}"\n ttl = 60\n rrdatas = {data}'
+    return f'resource "google_dns_record_set" "{name}" {{\n {body}\n}}\n'
+
+
+def live(cloud, name, collection="instances"):
+    return cloud.state.resources[f"{ZONE}/{collection}/{name}"]
+
+
+def public_ip(cloud, name):
+    return live(cloud, name)["networkInterfaces"][0]["accessConfigs"][0]["natIP"]
+
+
+def served(cloud, name, kind, zone="main"):
+    return cloud.state.zones[f"{DNS}/{zone}"].records[f"{name}.example.com.", kind]["rrdatas"]
+
+
+def writes(cloud):
+    """The last path segment of each write since the last call."""
+    sent = [request.segments[-1] for request in cloud.requests if request.method != "GET"]
+    cloud.requests.clear()
+    return sent
+
+
+@pytest.mark.parametrize("cli", ["terraform", "tofu"])
+def test_google_519_addresses_are_known_after_one_apply(workspace, cloud, cli):
+    cloud.operation_polls, cloud.change_polls = 3, 2
+    report = workspace("google", cloud, (ROOT / "examples/google/main.tf").read_text(), cli)
+    report.converge()
+    internal = live(cloud, "bastion")["networkInterfaces"][0]["networkIP"]
+    assert served(cloud, "staging", "A", "example") == [internal]
+    reserved = cloud.state.resources["projects/example-project/regions/us-west1/addresses/node-000"]["address"]
+    assert report.outputs()["public_ips"] == [reserved, public_ip(cloud, "node-001")]
+    assert public_ip(cloud, "node-000") == reserved
+    assert live(cloud, "node-001")["disks"][1]["source"].endswith("/extra-1")
+    report.destroy().ok()
+    assert cloud.objects() == []
+
+
+def test_google_3835_and_2066_stop_change_start(workspace, cloud):
+    def config(machine="e2-small", scope="storage-ro", more="allow_stopping_for_update = true"):
+        address = "[google_compute_instance.web.network_interface[0].access_config[0].nat_ip]"
+        web = instance("web", f'service_account {{\n scopes = ["{scope}"]\n }}\n {more}', machine)
+        return HEAD + MAIN_ZONE + web + record("www", "A", address)
+
+    stack = workspace("google", cloud, config(more=""))
+    stack.apply().ok()
+    first = public_ip(cloud, "web")
+
+    stack.write(config(scope="https://www.googleapis.com/auth/devstorage.read_only", more='tags = ["web"]'))
+    assert stack.plan() == {"google_compute_instance.web": "update"}
+
+    writes(cloud)
+    stack.write(config("e2-medium", more='tags = ["web"]'))
+    stack.apply().fails("allow_stopping_for_update = true")
+    assert writes(cloud) == []
+
+    stack.write(config("e2-medium", "cloud-platform"))
+    stack.converge()
+    assert writes(cloud) == ["stop", "setMachineType", "setServiceAccount", "start", "changes"]
+    assert served(cloud, "www", "A") == [public_ip(cloud, "web")] != [first]
+    assert live(cloud, "web")["serviceAccounts"][0]["scopes"] == ["https://www.googleapis.com/auth/cloud-platform"]
+
+    stack.write(config("no-such-type", "cloud-platform"))
+    stack.apply().fails("does not exist in zone")
+    assert live(cloud, "web")["status"] == "RUNNING"
+    assert stack.instances()["google_compute_instance.web"]["machine_type"] == "e2-medium"
+
+
+def test_google_9882_record_data_is_sent_and_its_spellings_plan_nothing(workspace, cloud):
+    def config(six, text):
+        records = record("six", "AAAA", f'["{six}"]') + record("text", "TXT", f'["{text}"]')
+        return HEAD + MAIN_ZONE + records + record("mail", "MX", '["20 B.example.com.", "10 a.example.com."]')
+
+    stack = workspace("google", cloud, config("2001:DB8:0:0::1", "two words"))
+    assert "splits this text" in stack.apply().ok().text
+    assert served(cloud, "six", "AAAA") == ["2001:db8::1"]
+    assert served(cloud, "text", "TXT") == ['"two" "words"']
+    stack.write(config("2001:db8::1", r"\"two\" \"words\""))
+    assert stack.plan() == {}
+    stack.write(config("2001:db8::2", "Two words"))
+    assert stack.plan() == {"google_dns_record_set.six": "update", "google_dns_record_set.text": "update"}
+
+
+def test_google_578_and_other_bad_configurations_are_refused_by_name(workspace, cloud):
+    resources = [
+        instance("empty", boot="boot_disk {}\n"),
+        instance("keyed", 'instance_encryption_key {\n kms_key_self_link = "k"\n }'),
+        instance("tagged", network='network_interface {\n network = "default"\n vlan = 2\n }\n'),
+        instance("spot", "scheduling {\n preemptible = true\n }"),
+        'resource "google_compute_disk" "pooled" {\n name = "pooled"\n storage_pool = "p"\n}\n',
+        'resource "google_dns_managed_zone" "dotless" {\n name = "a"\n dns_name = "example.com"\n}\n',
+    ]
+    stack = workspace("google", cloud, HEAD + "".join(resources))
+    stack.run("plan").fails(
+        "exactly one of `initialize_params`, `source`",
+        "`instance_encryption_key` is not supported",
+        "`network_interface[0].vlan` is not supported",
+        "`storage_pool` is not supported",
+        "automatic_restart = false",
+        "`dns_name` must match",
+    )
+    stack.write(REQUIRED + instance("nowhere"))
+    stack.run("plan").fails("There is no zone", "GOOGLE_ZONE", "CLOUDSDK_COMPUTE_ZONE")
+    stack.write(HEAD + MAIN_ZONE)
+    stack.run("plan", GOOGLE_PROJECT="").fails("There is no project", "GOOGLE_PROJECT", "CLOUDSDK_CORE_PROJECT")
+    assert cloud.requests == []
+
+
+def test_a_create_takes_over_nothing(workspace, cloud):
+    cloud.call("POST", f"compute/v1/{ZONE}/disks", {"name": "web"})
+    cloud.call("POST", f"dns/v1/{DNS}", {"name": "main", "dnsName": "example.com.", "description": "Theirs"})
+    theirs = {"name": "www.example.com.", "type": "A", "ttl": 5, "rrdatas": ["192.0.2.9"]}
+    cloud.call("POST", f"dns/v1/{DNS}/main/rrsets", theirs)
+    lost = instance("lost", boot=BOOT.replace("debian-cloud/debian-12", "debian-99"))
+    stack = workspace("google", cloud, HEAD + instance("web") + record("www", "A", '["192.0.2.1"]', '"main"') + lost)
+    stack.apply().fails(
+        "disks/web exists already",
+        'name = "www.example.com.", type = "A" already exists',
+        '"debian-99" in the project example-project or debian-cloud',
+    )
+    assert writes(cloud) == []
+    assert stack.instances() == {}
+
+
+def test_a_failed_operation_is_an_error_and_the_next_apply_recovers(workspace, cloud):
+    cloud.failures["instances.insert"] = "QUOTA_EXCEEDED"
+    stack = workspace("google", cloud, HEAD + instance("web"))
+    stack.apply().fails("QUOTA_EXCEEDED")
+    assert stack.instances() == {}
+    stack.apply().ok()
+    assert live(cloud, "web")["status"] == "RUNNING"
+
+
+def test_what_others_changed_survives_and_replaces_nothing(workspace, cloud):
+    def config(labels, disks, zone="us-west1-b"):
+        provider = f'provider "google" {{\n zone = "{zone}"\n default_labels = {{ stage = "test" }}\n}}\n'
+        attached = "".join(
+            f'attached_disk {{\n source = google_compute_disk.data["{name}"].id\n }}\n' for name in disks
+        )
+        data = 'resource "google_compute_disk" "data" {\n for_each = toset(["a", "b"])\n name = each.key\n'
+        web = instance("web", f'labels = {labels}\n metadata_startup_script = "run"\n {attached}')
+        return REQUIRED + provider + web + data + ' image = "family/golden"\n}\n'
+
+    cloud.images["example-project/golden"] = ["build-1"]
+    stack = workspace("google", cloud, config('{ team = "web", old = "yes" }', "ab"))
+    stack.apply().ok()
+    cloud.images["debian-cloud/debian-12"].append("debian-12-bookworm-v20270101")
+    cloud.images["example-project/golden"].append("build-2")
+    live(cloud, "web")["metadata"]["items"] = [{"key": "startup-script", "value": "edited"}]
+
+    def label_first(request, forward):
+        if request.path.endswith("/setLabels"):
+            live(cloud, "web")["labels"]["foreign"] = "kept"
+        return forward(request)
+
+    cloud.fault = label_first
+    writes(cloud)
+    stack.write(config('{ team = "db" }', "b", "us-west1-c"))
+    stack.converge()
+    assert writes(cloud) == ["setMetadata", "setLabels", "setLabels", "detachDisk"]
+    web = live(cloud, "web")
+    assert web["labels"] == {"team": "db", "stage": "test", "foreign": "kept", "goog-terraform-provisioned": "true"}
+    assert web["metadata"]["items"] == [{"key": "startup-script", "value": "run"}]
+    assert [disk["deviceName"] for disk in web["disks"]] == ["persistent-disk-0", "persistent-disk-2"]
+
+
+def test_each_guard_against_deletion(workspace, cloud):
+    resources = [
+        instance("guarded", "deletion_protection = true"),
+        'resource "google_compute_address" "kept" {\n name = "kept"\n deletion_policy = "PREVENT"\n}\n',
+        'resource "google_compute_address" "left" {\n name = "left"\n deletion_policy = "ABANDON"\n}\n',
+        'resource "google_compute_disk" "busy" {\n name = "busy"\n}\n',
+        MAIN_ZONE,
+        MAIN_ZONE.replace("main", "forced").replace("\n}", "\n force_destroy = true\n}"),
+    ]
+    stack = workspace("google", cloud, HEAD + "".join(resources))
+    stack.apply().ok()
+    cloud.call("POST", f"compute/v1/{ZONE}/instances/guarded/attachDisk", {"source": f"{ZONE}/disks/busy"})
+    cloud.page_size = 2
+    for zone in ("main", "forced"):
+        sets = [{"name": f"{name}.example.com.", "type": "A", "rrdatas": ["192.0.2.1"]} for name in "abc"]
+        cloud.call("POST", f"dns/v1/{DNS}/{zone}/changes", {"additions": sets})
+
+    stack.destroy().fails("deletion_protection = false", "`deletion_policy` is PREVENT", "force_destroy = true")
+    remaining = {"google_compute_instance.guarded", "google_compute_address.kept", "google_dns_managed_zone.main"}
+    assert stack.instances().keys() == remaining
+    names = {name.rpartition("/")[2] for name in cloud.objects() if not name.startswith("record-set")}
+    assert names == {"guarded", "kept", "left", "main"}
+
+
+def test_imports_by_identity_and_keeps_unsupported_settings(workspace, cloud):
+    signed = {"name": "main", "dnsName": "example.com.", "description": "Old", "dnssecConfig": {"state": "on"}}
+    cloud.call("POST", f"dns/v1/{DNS}", signed)
+    imported = 'import {\n to = google_dns_managed_zone.main\n identity = { name = "main" }\n}\n'
+    stack = workspace("google", cloud, HEAD + MAIN_ZONE + imported)
+    stack.apply().ok()
+    zone = cloud.state.zones[f"{DNS}/main"].shown
+    assert (zone["description"], zone["dnssecConfig"]["state"]) == ("Managed by Terraform", "on")
+
+    state = json.loads(stack.state.read_text())
+    state["resources"][0]["instances"][0]["attributes"]["dnssec_config"] = [{"state": "on", "default_key_specs": []}]
+    stack.state.write_text(json.dumps(state))
+    assert stack.plan() == {}
