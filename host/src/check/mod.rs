@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use tfwasm_model::schema::Attributes;
 use tfwasm_model::{Path, Value};
 
-pub use exceptions::{Exception, load_exceptions};
+pub use exceptions::load_exceptions;
 
 use crate::cassette::Record;
 use crate::lifecycle::{Kind, Operation, Options, Provider};
@@ -165,10 +165,12 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
         cases.sort_by_cached_key(|case| (std::cmp::Reverse(weight(&case.operation.inputs.config) + weight(&case.record.result.state)), case.operation.clone()));
         cases.dedup_by(|later, earlier| later.operation == earlier.operation && later.record.result == earlier.record.result);
         let subject = Subject { provider: provider.clone(), route: route.clone(), cases, findings: Default::default(), runs: 0.into() };
-        running.push(tokio::spawn(async move {
-            arguments::check(&subject).await;
-            replies::check(&subject).await;
-            failures::check(&subject).await;
+        running.push(tokio::task::spawn_blocking(move || {
+            tokio::runtime::Handle::current().block_on(async {
+                arguments::check(&subject).await;
+                replies::check(&subject).await;
+                failures::check(&subject).await;
+            });
             subject
         }));
     }

@@ -64,8 +64,9 @@ fn with_generated_names(session: &Session, planned: &Value) -> Value {
 /// Such as `name = "web"`. None if the type has no natural key, or the API will choose it.
 fn natural_key(session: &Session, given: &Value) -> Option<String> {
     let names = &session.schema().natural_key;
-    let parts = names.iter().filter(|name| !given[name].is_null()).map(|name| format!("{name} = {}", given[name]));
-    (!names.is_empty() && names.iter().all(|name| given[name].is_known())).then(|| parts.collect::<Vec<_>>().join(", "))
+    let is_open = |name: &String| !given[name].is_known() && !session.schema().attributes.get(name).is_some_and(|part| part.may_be_empty);
+    let parts: Vec<String> = names.iter().filter(|name| given[name].is_known() && !given[name].is_null()).map(|name| format!("{name} = {}", given[name])).collect();
+    (!parts.is_empty() && !names.iter().any(is_open)).then(|| parts.join(", "))
 }
 
 async fn refuse_takeover(session: &Arc<Session>, given: &Value) -> Result<(), Failure> {

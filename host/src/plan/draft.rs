@@ -70,6 +70,8 @@ impl Drafter<'_> {
             }
             _ if is_unset(attribute, configured, self.legacy) => match self.default(attribute) {
                 Some(_) if attribute.keep_unset && !prior.is_empty() => return prior.clone(),
+                // A state from before the attribute existed lacks it until it is refreshed, which is no change.
+                Some(_) if self.legacy && attribute.default_from.is_some() && attribute.is_computed() && !prior_object.is_null() && prior.is_empty() => return prior.clone(),
                 Some(default) => default,
                 None if !attribute.is_computed() => return configured.clone(),
                 None if prior_object.is_null() => return self.open.clone(),
