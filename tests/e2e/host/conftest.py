@@ -2,6 +2,7 @@ import fcntl
 import itertools
 import os
 import re
+import shutil
 
 import pytest
 
@@ -20,6 +21,7 @@ def build(built):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "tfwasm.toml").write_text(re.sub('^crate = "', f'crate = "{PLUGINS}/', text, flags=re.M))
         tfwasm("build", folder, CARGO_TARGET_DIR=target, **built.cache).ok()
+    shutil.copy(PLUGINS / "null.toml", built.faulty)
     tfwasm("install", built.faulty, "--mirror", built.mirror, **built.cache).ok()
 
 
@@ -47,8 +49,8 @@ def probe(built, api, tmp_path):
     """`probe(config)` gives an initialised Workspace that points at `api`, or with `online=False` at nothing."""
     numbers = itertools.count()
 
-    def make(config, cli="terraform", online=True):
-        space = Workspace(tmp_path / f"space-{next(numbers)}", HEADER, built.mirror, api if online else None, cli)
+    def make(config, cli="terraform", online=True, mirror=built.mirror, header=HEADER):
+        space = Workspace(tmp_path / f"space-{next(numbers)}", header, mirror, api if online else None, cli)
         (space.folder / "main.tf").rename(space.folder / "versions.tf")
         space.write(config)
         space.environment.update(built.cache, TFWASM_WAIT_SCALE="0")

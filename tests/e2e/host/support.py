@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,9 @@ class Built:
         self.faulty, self.mended, self.mirror = (self.folder / name for name in ("faulty", "mended", "mirror"))
         self.cache = {"XDG_CACHE_HOME": str(self.folder / "cache")}
 
+    def run(self, *arguments, **options):
+        return tfwasm(*arguments, **self.cache, **options)
+
     def copy(self, folder):
         """A copy of the faulty provider to spoil. Gives its manifest."""
         return shutil.copytree(self.faulty, folder) / "tfwasm.toml"
@@ -50,6 +54,35 @@ def tfwasm(*arguments, cwd=None, environment=os.environ, **variables):
     )
     assert "panicked" not in done.stderr, done.stderr
     return Run(done.returncode, done.stdout, done.stderr)
+
+
+def in_space(space, *arguments, **variables):
+    """Runs tfwasm in a Workspace's root module, as its user."""
+    return tfwasm(*arguments, cwd=space.folder, environment=space.environment, **variables)
+
+
+def respelled(wasm, *changes):
+    """A component with other text of the same length in it, which spares building one."""
+    for old, new in changes:
+        assert len(old) == len(new) and old.encode() in wasm
+        wasm = wasm.replace(old.encode(), new.encode())
+    return wasm
+
+
+def finished(process):
+    out, err = process.communicate(timeout=PATIENCE)
+    return Run(process.returncode, out, err)
+
+
+def processes():
+    """The parent of each running process."""
+    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True)
+    rows = map(str.split, listing.stdout.splitlines())
+    return {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}
+
+
+def children(parent):
+    return [pid for pid, its_parent in processes().items() if its_parent == parent]
 
 
 def literal(value):
@@ -79,7 +112,9 @@ def assert_said(said, expected):
     """Exactly the expected resources have diagnostics, and each has its phrase or list of phrases."""
     wrong = [f"{label} should have none, but has: {said[label][:1500]}" for label in said.keys() - expected.keys()]
     for label, phrases in expected.items():
-        lacking = [each for each in ([phrases] if isinstance(phrases, str) else phrases) if each not in said.get(label, "")]
+        lacking = [
+            each for each in ([phrases] if isinstance(phrases, str) else phrases) if each not in said.get(label, "")
+        ]
         if lacking:
             wrong.append(f"{label} lacks {lacking} in: {said.get(label, 'no diagnostic')[:1500]}")
     assert not wrong, "\n\n".join(wrong)
@@ -119,6 +154,19 @@ class Script:
 
     def count(self, name, step):
         return self.seen.count((name, step))
+
+
+class Held:
+    """A fault that lets the request have its effect, and holds back the answer until it is released."""
+
+    def __init__(self):
+        self.arrived, self.released = threading.Event(), threading.Event()
+
+    def __call__(self, request, forward):
+        answer = forward(request)
+        self.arrived.set()
+        self.released.wait(PATIENCE)
+        return answer
 
 
 def first(times, fault):

@@ -78,7 +78,10 @@ REFUSED = {
     "second_field": (graphql("mutation { touch purge }"), PURGE),
     "fragment": (graphql("mutation { touch ...more } fragment more on Mutation { purge }"), PURGE),
     "inline_fragment": (graphql("mutation { touch ... on Mutation { ... { purge } } }"), PURGE),
-    "cycle": (graphql("mutation { ...a } fragment a on Mutation { ...b } fragment b on Mutation { ...a purge }"), PURGE),
+    "cycle": (
+        graphql("mutation { ...a } fragment a on Mutation { ...b } fragment b on Mutation { ...a purge }"),
+        PURGE,
+    ),
     "two_operations": (graphql("query A { count } mutation B { purge }", operationName="B"), "exactly one"),
     "subscription": (graphql("subscription { count }"), "exactly one"),
     "comment": (graphql("mutation { touch #\r purge \n}"), "comment"),

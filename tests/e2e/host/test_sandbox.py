@@ -75,7 +75,9 @@ def test_no_terminal_escape_reaches_the_user(api, probe):
     run = space.apply("-json", TF_LOG_PROVIDER="DEBUG")
 
     errors = diagnostics(run)
-    assert_said(errors, {"escapes": "after", "escapes_in_panic": "crashed", "stray_escapes": "after", "refused": "after"})
+    assert_said(
+        errors, {"escapes": "after", "escapes_in_panic": "crashed", "stray_escapes": "after", "refused": "after"}
+    )
     shown = "".join([*errors.values(), diagnostics(run, "warning")["escapes"], run.err])
     assert "before" in run.err
     assert not set(shown) & set("\x1b\x07\r\x9b\u202e")

@@ -4,53 +4,30 @@ import itertools
 import os
 import re
 import signal
-import subprocess
 import threading
 
 from e2e.host.support import (
     PATIENCE,
+    Held,
     Script,
     amended,
     assert_said,
     assert_tracked,
     block,
+    children,
     diagnostics,
+    finished,
     first,
     refuse,
     tainted,
     things,
 )
-from tasks.terraform import Run
 
 PENDING = {"POST": amended(pending=True), "GET": amended(pending=True)}
 
 
 def with_timeout(name, limit):
     return f'resource "probe_thing" "{name}" {{\n name = "{name}"\n timeouts {{ create = "{limit}" }}\n}}\n'
-
-
-def finished(process):
-    out, err = process.communicate(timeout=PATIENCE)
-    return Run(process.returncode, out, err)
-
-
-def providers_of(process):
-    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True)
-    rows = [line.split(None, 2) for line in listing.stdout.splitlines()]
-    return [int(row[0]) for row in rows if int(row[1]) == process.pid and "terraform-provider-probe" in row[2]]
-
-
-class Held:
-    """A fault that lets the request have its effect, and holds back the answer until it is released."""
-
-    def __init__(self):
-        self.arrived, self.released = threading.Event(), threading.Event()
-
-    def __call__(self, request, forward):
-        answer = forward(request)
-        self.arrived.set()
-        self.released.wait(PATIENCE)
-        return answer
 
 
 def test_timeouts_and_retry_after_bound_the_waiting(api, probe):
@@ -129,8 +106,12 @@ def test_ctrl_c_ends_every_wait_and_hears_out_a_write(api, probe):
             burst.set()
         return forward(request)
 
-    script = Script(api, {"in_flight": {"POST": in_flight}, "polling": {**PENDING, "GET": poll}, "/scarce": {"GET": spend}})
-    space = probe(things(["in_flight", "polling"], colour="red") + block("request", "limited", path="/scarce", copies=5))
+    script = Script(
+        api, {"in_flight": {"POST": in_flight}, "polling": {**PENDING, "GET": poll}, "/scarce": {"GET": spend}}
+    )
+    space = probe(
+        things(["in_flight", "polling"], colour="red") + block("request", "limited", path="/scarce", copies=5)
+    )
     process = space.start("apply", "-auto-approve", "-json", TFWASM_WAIT_SCALE="1")
     assert all(event.wait(PATIENCE) for event in (in_flight.arrived, polling, burst))
 
@@ -157,7 +138,7 @@ def test_the_plan_after_a_killed_create_names_the_object_until_it_is_imported(ap
     process = space.start("apply", "-auto-approve")
     assert after_checkpoint.arrived.wait(PATIENCE) and before_answer.arrived.wait(PATIENCE)
 
-    [provider] = providers_of(process)
+    [provider] = children(process.pid)
     os.kill(provider, signal.SIGKILL)
     assert finished(process).code == 1
     api.fault = None
