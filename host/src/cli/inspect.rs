@@ -10,7 +10,9 @@ use crate::package::{Package, Source, layout};
 
 /// Show who serves each type, every request that a plugin may make, and where credentials come from
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tfwasm inspect aws\n  tfwasm inspect --json    # in a root module, after `terraform init`")]
+#[command(
+    after_help = "Examples:\n  tfwasm inspect aws\n  tfwasm inspect --json    # in a root module, after `terraform init`"
+)]
 pub struct Inspect {
     /// A bundled name, a manifest or an installed package's folder [default: this folder's providers]
     provider: Option<String>,
@@ -51,21 +53,40 @@ fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView
     let manifest = &package.manifest;
     let mut types = BTreeMap::new();
     if let Some(overlay) = &package.overlay {
-        let native = |label| (label, TypeView { served_by: "native", plugin: None, sha256: overlay.native.sha256.clone() });
+        let native =
+            |label| (label, TypeView { served_by: "native", plugin: None, sha256: overlay.native.sha256.clone() });
         types.extend(crate::protocol::native_types(overlay)?.into_iter().map(native));
     }
     for route in package.routes() {
-        let pinned = overrides.and_then(|overrides| overrides.types.get(&route.label())).filter(|pinned| pinned.provider == manifest.name());
-        let (served_by, sha256) = pinned.map_or(("plugin", &route.plugin.digest), |pinned| ("override", &pinned.sha256));
-        types.insert(route.label(), TypeView { served_by, plugin: Some(route.plugin.name.clone()), sha256: sha256.clone() });
+        let pinned = overrides
+            .and_then(|overrides| overrides.types.get(&route.label()))
+            .filter(|pinned| pinned.provider == manifest.name());
+        let (served_by, sha256) =
+            pinned.map_or(("plugin", &route.plugin.digest), |pinned| ("override", &pinned.sha256));
+        types.insert(
+            route.label(),
+            TypeView { served_by, plugin: Some(route.plugin.name.clone()), sha256: sha256.clone() },
+        );
     }
-    let grants = |entry: &crate::manifest::PluginEntry| entry.allow.iter().map(|(service, grants)| (service.clone(), grants.iter().map(ToString::to_string).collect())).collect();
+    let grants = |entry: &crate::manifest::PluginEntry| {
+        entry
+            .allow
+            .iter()
+            .map(|(service, grants)| (service.clone(), grants.iter().map(ToString::to_string).collect()))
+            .collect()
+    };
     Ok(ProviderView {
         name: manifest.name().into(),
         credentials: manifest.auth.sources(),
         environment: manifest.environment.clone(),
         visible_settings: manifest.visible.iter().map(ToString::to_string).collect(),
-        services: manifest.services.iter().map(|(name, service)| (name.clone(), ServiceView { url: service.url.clone(), url_from: service.url_from.clone() })).collect(),
+        services: manifest
+            .services
+            .iter()
+            .map(|(name, service)| {
+                (name.clone(), ServiceView { url: service.url.clone(), url_from: service.url_from.clone() })
+            })
+            .collect(),
         plugins: manifest.plugins.iter().map(|(name, entry)| (name.to_string(), grants(entry))).collect(),
         types,
         native: package.overlay.as_ref().map(|overlay| overlay.native.clone()),
@@ -77,7 +98,10 @@ fn print(provider: &ProviderView) {
     for (setting, variables) in provider.environment.iter().filter(|(_, variables)| !variables.is_empty()) {
         say!("  {setting}: {}", variables.join(", "));
     }
-    say!("Plugins see these settings: {}", if provider.visible_settings.is_empty() { "none".into() } else { provider.visible_settings.join(", ") });
+    say!(
+        "Plugins see these settings: {}",
+        if provider.visible_settings.is_empty() { "none".into() } else { provider.visible_settings.join(", ") }
+    );
     say!("\nServices");
     for (name, ServiceView { url, url_from }) in &provider.services {
         let replaced = if url_from.is_empty() { String::new() } else { format!(", or {}", url_from.join(", ")) };
@@ -90,22 +114,36 @@ fn print(provider: &ProviderView) {
     say!("\nTypes");
     let width = provider.types.keys().map(String::len).max().unwrap_or_default();
     for (label, TypeView { served_by, plugin, sha256 }) in &provider.types {
-        say!("  {label:<width$}  {served_by} {}", plugin.as_ref().map(|plugin| format!("{plugin} sha256:{sha256}")).unwrap_or_default());
+        say!(
+            "  {label:<width$}  {served_by} {}",
+            plugin.as_ref().map(|plugin| format!("{plugin} sha256:{sha256}")).unwrap_or_default()
+        );
     }
     if let Some(native) = &provider.native {
-        say!("\nThe native provider (sha256:{}) is not sandboxed and not recorded, and holds the credentials.", native.sha256);
+        say!(
+            "\nThe native provider (sha256:{}) is not sandboxed and not recorded, and holds the credentials.",
+            native.sha256
+        );
     }
 }
 
 impl Inspect {
     pub async fn run(self) -> Result<()> {
         let (packages, overrides) = match &self.provider {
-            Some(folder) if Path::new(folder).join(layout::INDEX).is_file() => (vec![Package::installed(Path::new(folder))?], None),
-            Some(provider) => (vec![with_progress(format!("Loading {provider}"), Source::find(provider)?.load()).await?], None),
+            Some(folder) if Path::new(folder).join(layout::INDEX).is_file() => {
+                (vec![Package::installed(Path::new(folder))?], None)
+            }
+            Some(provider) => {
+                (vec![with_progress(format!("Loading {provider}"), Source::find(provider)?.load()).await?], None)
+            }
             None => (Package::initialised()?, Some(Overrides::load()?)),
         };
-        ensure!(!packages.is_empty(), "this folder has no tfwasm provider. Run `terraform init` first, or name one, as in `tfwasm inspect aws`");
-        let providers: Vec<ProviderView> = packages.iter().map(|package| view(package, overrides.as_ref())).collect::<Result<_>>()?;
+        ensure!(
+            !packages.is_empty(),
+            "this folder has no tfwasm provider. Run `terraform init` first, or name one, as in `tfwasm inspect aws`"
+        );
+        let providers: Vec<ProviderView> =
+            packages.iter().map(|package| view(package, overrides.as_ref())).collect::<Result<_>>()?;
         match self.json {
             true => line(&serde_json::to_string_pretty(&serde_json::json!({ "format": 1, "providers": providers }))?),
             false => providers.iter().for_each(print),

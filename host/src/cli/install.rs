@@ -5,8 +5,9 @@ use anyhow::{Context, Result, ensure};
 use super::output::{say, with_progress};
 use crate::package::address::Address;
 use crate::package::layout::{self, Files};
-use crate::package::mirror::{Installed, Mirror, Standing};
+use crate::package::mirror::{self, Installed, Mirror, Standing};
 use crate::package::{Package, Source, bundled_names};
+use crate::sandbox::Code;
 
 /// What to make a package of, and under which name.
 #[derive(clap::Args)]
@@ -50,7 +51,8 @@ impl Contents {
             self.version.as_ref().map_or_else(|| source.manifest.version.get_ref().clone(), ToString::to_string);
         let name = &addresses.first().context("there is no address")?.name;
         let over = self.over.as_deref().map(|native| layout::Over { native, routed: &self.route });
-        let (files, native) = with_progress(format!("Compiling {name}'s plugins"), layout::files(&source, name, &version, over)).await?;
+        let (files, native) =
+            with_progress(format!("Compiling {name}'s plugins"), layout::files(&source, name, &version, over)).await?;
         Ok(Made { addresses, version, files, native: self.over.clone().zip(native.map(|native| native.sha256)) })
     }
 }
@@ -85,6 +87,7 @@ impl Install {
         let mirror = Mirror::at(self.mirror.as_deref())?;
         let made = self.contents.make().await?;
         let Made { addresses, version, files, .. } = &made;
+        let _lock = mirror::lock(&mirror.0)?;
         let places: Vec<_> = addresses
             .iter()
             .map(|address| mirror.folder(address, version))
@@ -94,17 +97,16 @@ impl Install {
         let remedy = "remove the provider's entry from each .terraform.lock.hcl that has it, and run `terraform init`";
         if let Some((_, folder)) = changed.filter(|_| !self.force) {
             anyhow::bail!(
-                "{} holds another package, and changing it breaks every lock file that names it. Choose another --version, or add --force and then {remedy}",
+                "{} holds another package, or a damaged one, and changing it breaks every lock file that names it. Choose another --version, or add --force and then {remedy}",
                 folder.display()
             );
         }
         if let Some(kept) = made.keep_native(&mirror.0)? {
             say!("The native provider, which is not sandboxed or recorded, is kept in {}", kept.display());
         }
+        let stale = places.iter().filter(|(standing, _)| *standing != Standing::Same);
+        mirror.put(&stale.map(|(_, folder)| folder.as_path()).collect::<Vec<_>>(), files)?;
         for (standing, folder) in &places {
-            if *standing != Standing::Same {
-                mirror.put(folder, files)?;
-            }
             say!(
                 "{} {}",
                 if *standing == Standing::Same { "Already installed:" } else { "Installed" },
@@ -112,7 +114,7 @@ impl Install {
             );
         }
         if changed.is_some() {
-            say!("\nThe package has changed, so {remedy}.");
+            say!("\nThe package has changed. If Terraform now refuses its checksum, {remedy}.");
         }
         self.say_what_next(&mirror, &addresses[0], version);
         Ok(())
@@ -171,9 +173,14 @@ impl Uninstall {
             "{} has no such tfwasm package. `tfwasm list` shows what is installed",
             mirror.0.display()
         );
+        let _lock = mirror::lock(&mirror.0)?;
         for package in chosen {
+            let is_overlay = Package::installed(&package.folder).is_ok_and(|package| package.overlay.is_some());
             mirror.remove(&package.folder)?;
             say!("Removed {} {}", package.address, package.version);
+            if is_overlay {
+                say!("  Other packages may use its native provider, so that stays in the tfwasm-native folder.");
+            }
         }
         Ok(())
     }
@@ -188,6 +195,10 @@ pub struct List {
     mirror: Option<PathBuf>,
 }
 
+fn has_its_code(package: &Package) -> bool {
+    package.routes().all(|route| matches!(&route.plugin.code, Code::Packaged(path) if path.is_file()))
+}
+
 impl List {
     pub fn run(self) -> Result<()> {
         let mirrors = match &self.mirror {
@@ -197,7 +208,11 @@ impl List {
         let installed: Vec<Installed> = mirrors.iter().flat_map(Mirror::installed).collect();
         for Installed { address, version, folder } in &installed {
             let types = Package::installed(folder)
-                .map_or("unreadable".into(), |package| format!("{} types", package.routes().count()));
+                .ok()
+                .filter(has_its_code)
+                .map_or("damaged; install it again with --force".into(), |package| {
+                    format!("{} types", package.routes().count())
+                });
             say!("{address} {version} ({types}) in {}", folder.display());
         }
         if installed.is_empty() {

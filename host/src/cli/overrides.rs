@@ -41,9 +41,12 @@ impl OverrideType {
         let mut overrides = Overrides::load()?;
         let unknown = |label: &str| format!("{label} is not overridden here. `tfwasm override --list` shows what is");
         if let Some((label, wasm)) = self.label.zip(self.wasm) {
-            let pinned = pin(&label, &wasm).await.with_context(|| format!("{} cannot serve {label}", wasm.display()))?;
+            let pinned =
+                pin(&label, &wasm).await.with_context(|| format!("{} cannot serve {label}", wasm.display()))?;
             say!("{label} is now served by {} (sha256 {}).", pinned.wasm.display(), pinned.sha256);
-            say!("Commit that file and {FILE}. Others run `tfwasm override --trust {label}`, and CI sets TFWASM_TRUST to the digest.");
+            say!(
+                "Commit that file and {FILE}. Others run `tfwasm override --trust {label}`, and CI sets TFWASM_TRUST to the digest."
+            );
             overrides.types.insert(label, pinned);
             overrides.save()?;
         } else if let Some(label) = self.remove {
@@ -61,7 +64,12 @@ impl OverrideType {
             say!("No type is overridden here.");
         } else {
             for (label, pinned) in &overrides.types {
-                say!("{label} {} {} ({})", pinned.wasm.display(), pinned.sha256, if pinned.is_trusted() { "trusted" } else { "not trusted" });
+                say!(
+                    "{label} {} {} ({})",
+                    pinned.wasm.display(),
+                    pinned.sha256,
+                    if pinned.is_trusted() { "trusted" } else { "not trusted" }
+                );
             }
         }
         Ok(())
@@ -75,9 +83,12 @@ fn copy_of(label: &str) -> PathBuf {
 async fn pin(label: &str, file: &Path) -> Result<Override> {
     let wasm = files::read(file)?;
     let serving = Package::initialised()?.into_iter().find(|package| package.route(label).is_some());
-    let mut package = serving.context("no tfwasm provider of this folder has that type. Run this in the root module, after `terraform init`")?;
+    let mut package = serving.context(
+        "no tfwasm provider of this folder has that type. Run this in the root module, after `terraform init`",
+    )?;
     with_progress("Compiling".into(), package.replace_plugin(label, wasm.clone())).await?;
-    let pinned = Override { provider: package.manifest.name().into(), wasm: copy_of(label), sha256: text::sha256(&wasm) };
+    let pinned =
+        Override { provider: package.manifest.name().into(), wasm: copy_of(label), sha256: text::sha256(&wasm) };
     files::replace(&pinned.wasm, &wasm)?;
     pinned.trust(label)?;
     Ok(pinned)

@@ -4,16 +4,21 @@ use anyhow::Result;
 
 use super::install::{Contents, Made};
 use super::output::say;
-use crate::package::network_mirror;
+use crate::package::layout::Files;
+use crate::package::{mirror, network_mirror};
 
 /// Write a provider's zip and a network mirror's index files
 #[derive(clap::Args)]
-#[command(name = "package", disable_version_flag = true, after_help = "\
+#[command(
+    name = "package",
+    disable_version_flag = true,
+    after_help = "\
 Serve the folder over HTTPS, and name it in a `network_mirror` of the CLI configuration.
 
 Examples:
   tfwasm package aws --out mirror --source hashicorp/aws --version 6.46.0
-  tfwasm package aws --out mirror --merge mirror-from-arm64")]
+  tfwasm package aws --out mirror --merge mirror-from-arm64"
+)]
 pub struct PackageProvider {
     #[command(flatten)]
     contents: Contents,
@@ -33,12 +38,16 @@ impl PackageProvider {
         let made = self.contents.make().await?;
         let Made { addresses, version, files, .. } = &made;
         let zip = network_mirror::zip(files)?;
+        let _lock = mirror::lock(&self.out)?;
         for address in addresses {
-            let folder = self.out.join(address.to_string());
-            let written = network_mirror::add(&folder, &network_mirror::zip_name(&address.name, version), &zip, self.force)?;
-            self.merge.iter().try_for_each(|other| network_mirror::merge(&folder, &other.join(address.to_string()), self.force))?;
-            network_mirror::write_index(&folder)?;
-            say!("Wrote {}", written.display());
+            let (folder, name) = (self.out.join(address.to_string()), network_mirror::zip_name(&address.name, version));
+            let mut zips = Files::new();
+            for other in &self.merge {
+                zips.extend(network_mirror::read_zips(&other.join(address.to_string()))?);
+            }
+            zips.insert(name.clone(), zip.clone());
+            network_mirror::add(&folder, &zips, self.force)?;
+            say!("Wrote {}", folder.join(name).display());
         }
         say!("The lock file's hash is {}", network_mirror::lock_hash(files));
         if let Some(kept) = made.keep_native(&self.out)? {

@@ -38,18 +38,25 @@ pub fn differences(old: &Outline, new: &Outline) -> Vec<String> {
     if let Some(identity) = old.identity.as_ref().filter(|_| old.identity != new.identity) {
         found.push(format!("the identity is {}, and must be {identity}", new.identity.as_deref().unwrap_or("missing")));
     }
-    let has_parent = |path: &str, outline: &Outline| path.rsplit_once('.').is_none_or(|(parent, _)| outline.members.contains_key(parent));
+    let has_parent = |path: &str, outline: &Outline| {
+        path.rsplit_once('.').is_none_or(|(parent, _)| outline.members.contains_key(parent))
+    };
     for (path, was) in &old.members {
         found.extend(match new.members.get(path) {
             None => has_parent(path, new).then(|| format!("`{path}` is missing")),
             Some(is) if is.shape != was.shape => Some(format!("`{path}` is {}, and must be {}", is.shape, was.shape)),
-            Some(is) if is.is_sensitive != was.is_sensitive => Some(format!("`{path}` must {}be sensitive", if was.is_sensitive { "" } else { "not " })),
+            Some(is) if is.is_sensitive != was.is_sensitive => {
+                Some(format!("`{path}` must {}be sensitive", if was.is_sensitive { "" } else { "not " }))
+            }
             Some(is) if is.is_required && !was.is_required => Some(format!("`{path}` must not be required")),
             Some(is) if was.is_argument && !is.is_argument => Some(format!("`{path}` must be an argument")),
             Some(_) => None,
         });
     }
-    let added = new.members.iter().filter(|(path, is)| is.is_required && !old.members.contains_key(*path) && has_parent(path, old));
+    let added = new
+        .members
+        .iter()
+        .filter(|(path, is)| is.is_required && !old.members.contains_key(*path) && has_parent(path, old));
     found.extend(added.map(|(path, _)| format!("`{path}` is new, so it must be optional")));
     found
 }

@@ -29,12 +29,13 @@ pub fn zip(files: &Files) -> Result<Vec<u8>> {
 
 fn unzip(bytes: &[u8]) -> Result<Files> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+    let indexes = 0..archive.len();
     let file = |index| {
         let (mut file, mut bytes) = (archive.by_index(index)?, Vec::new());
         (&mut file).take(crate::limits::FILE_BYTES).read_to_end(&mut bytes)?;
         Ok((file.name().to_owned(), bytes))
     };
-    (0..zip::ZipArchive::new(Cursor::new(bytes))?.len()).map(file).collect()
+    indexes.map(file).collect()
 }
 
 /// The `h1:` hash that a lock file holds.
@@ -43,11 +44,23 @@ pub fn lock_hash(files: &Files) -> String {
     format!("h1:{}", BASE64_STANDARD.encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, listing.as_bytes())))
 }
 
-pub fn add(folder: &Path, name: &str, zip: &[u8], may_replace: bool) -> Result<PathBuf> {
-    let path = folder.join(name);
-    let differs = std::fs::read(&path).is_ok_and(|existing| existing != zip);
-    ensure!(may_replace || !differs, "{} holds another package, and changing it breaks every lock file that names it. Choose another --version, or add --force", path.display());
-    files::replace(&path, zip).map(|()| path)
+/// The hashes that an index lists for a zip.
+fn hashes(zip: &[u8], path: &Path) -> Result<[String; 2]> {
+    let files = unzip(zip).with_context(|| format!("{} is damaged; remove it, or package it again", path.display()))?;
+    Ok([lock_hash(&files), format!("zh:{}", text::sha256(zip))])
+}
+
+/// Checks every zip before it writes any.
+pub fn add(folder: &Path, zips: &Files, may_replace: bool) -> Result<()> {
+    for (path, zip) in zips.iter().map(|(name, zip)| (folder.join(name), zip)) {
+        ensure!(
+            may_replace || !std::fs::read(&path).is_ok_and(|existing| existing != *zip),
+            "{} holds another package, and changing it breaks every lock file that names it. Choose another --version, or add --force",
+            path.display()
+        );
+    }
+    zips.iter().try_for_each(|(name, zip)| files::replace(&folder.join(name), zip))?;
+    write_index(folder)
 }
 
 /// Each zip of a provider's folder: its version, platform and path.
@@ -61,23 +74,31 @@ fn zips(folder: &Path) -> Result<Vec<(String, String, PathBuf)>> {
     Ok(entries.flatten().filter_map(|entry| parse(entry.path())).collect())
 }
 
-pub fn merge(folder: &Path, other: &Path, may_replace: bool) -> Result<()> {
-    for (_, _, path) in zips(other)? {
-        add(folder, &path.file_name().unwrap_or_default().to_string_lossy(), &files::read(&path)?, may_replace)?;
-    }
-    Ok(())
+/// The zips of a provider's folder in another mirror, by name.
+pub fn read_zips(folder: &Path) -> Result<Files> {
+    let read = |(_, _, path): (_, _, PathBuf)| {
+        let zip = files::read(&path)?;
+        hashes(&zip, &path)?;
+        Ok((path.file_name().unwrap_or_default().to_string_lossy().into(), zip))
+    };
+    zips(folder)?.into_iter().map(read).collect()
 }
 
 /// Lists every zip in the folder, so that a mirror is always the sum of its zips.
-pub fn write_index(folder: &Path) -> Result<()> {
+fn write_index(folder: &Path) -> Result<()> {
     let mut versions: BTreeMap<String, BTreeMap<String, Json>> = BTreeMap::new();
     for (version, platform, path) in zips(folder)? {
-        let bytes = files::read(&path)?;
-        let hashes = [lock_hash(&unzip(&bytes).with_context(|| format!("{} is not a zip", path.display()))?), format!("zh:{}", text::sha256(&bytes))];
-        versions.entry(version).or_default().insert(platform, json!({ "url": path.file_name().unwrap_or_default().to_string_lossy(), "hashes": hashes }));
+        let hashes = hashes(&files::read(&path)?, &path)?;
+        versions.entry(version).or_default().insert(
+            platform,
+            json!({ "url": path.file_name().unwrap_or_default().to_string_lossy(), "hashes": hashes }),
+        );
     }
     for (version, archives) in &versions {
-        files::replace(&folder.join(format!("{version}.json")), &serde_json::to_vec_pretty(&json!({ "archives": archives }))?)?;
+        files::replace(
+            &folder.join(format!("{version}.json")),
+            &serde_json::to_vec_pretty(&json!({ "archives": archives }))?,
+        )?;
     }
     let listed: BTreeMap<&String, Json> = versions.keys().map(|version| (version, json!({}))).collect();
     files::replace(&folder.join("index.json"), &serde_json::to_vec_pretty(&json!({ "versions": listed }))?)

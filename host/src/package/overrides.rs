@@ -39,7 +39,9 @@ fn trust_folder() -> Option<PathBuf> {
 
 impl Override {
     pub fn is_trusted(&self) -> bool {
-        let in_environment = std::env::var("TFWASM_TRUST").is_ok_and(|listed| listed.split([',', ' ', '\n']).any(|digest| digest.trim().eq_ignore_ascii_case(&self.sha256)));
+        let in_environment = std::env::var("TFWASM_TRUST").is_ok_and(|listed| {
+            listed.split([',', ' ', '\n']).any(|digest| digest.trim().eq_ignore_ascii_case(&self.sha256))
+        });
         in_environment || trust_folder().is_some_and(|folder| folder.join(&self.sha256).is_file())
     }
 
@@ -50,10 +52,18 @@ impl Override {
 
     /// The component, if it is the one that was pinned.
     pub fn read(&self, label: &str) -> Result<Vec<u8>> {
-        let remedy = format!("Pin the right file with `tfwasm override {label} FILE`, or undo it with `tfwasm override --remove {label}`");
-        let wasm = files::read_below(Path::new("."), &self.wasm).map_err(|cause| anyhow::anyhow!("{cause:#}. {remedy}"))?;
+        let remedy = format!(
+            "Pin the right file with `tfwasm override {label} FILE`, or undo it with `tfwasm override --remove {label}`"
+        );
+        let wasm =
+            files::read_below(Path::new("."), &self.wasm).map_err(|cause| anyhow::anyhow!("{cause:#}. {remedy}"))?;
         let found = text::sha256(&wasm);
-        ensure!(found == self.sha256, "{} has the digest {found}, but {FILE} pins {}. {remedy}", self.wasm.display(), self.sha256);
+        ensure!(
+            found == self.sha256,
+            "{} has the digest {found}, but {FILE} pins {}. {remedy}",
+            self.wasm.display(),
+            self.sha256
+        );
         Ok(wasm)
     }
 }
@@ -64,10 +74,15 @@ impl Overrides {
         if !Path::new(FILE).exists() {
             return Ok(Overrides { format: FORMAT, types: BTreeMap::new() });
         }
-        let overrides: Overrides = files::parse_toml(&files::read_text(Path::new(FILE))?, FORMAT).with_context(|| format!("{FILE} is not valid"))?;
-        for (label, Override { sha256, .. }) in &overrides.types {
-            let is_digest = sha256.len() == 64 && sha256.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
-            ensure!(is_digest, "in {FILE}, the `sha256` of {label} is not a digest of 64 hex digits. Pin it with `tfwasm override {label} FILE`");
+        let mut overrides: Overrides = files::parse_toml(&files::read_text(Path::new(FILE))?, FORMAT)
+            .with_context(|| format!("{FILE} is not valid"))?;
+        for (label, Override { sha256, .. }) in &mut overrides.types {
+            sha256.make_ascii_lowercase();
+            let is_digest = sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit());
+            ensure!(
+                is_digest,
+                "in {FILE}, the `sha256` of {label} is not a digest of 64 hex digits. Pin it with `tfwasm override {label} FILE`"
+            );
         }
         Ok(overrides)
     }
@@ -102,7 +117,10 @@ impl Overrides {
 
     pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
         self.types.iter().map(|(label, Override { wasm, sha256, .. })| {
-            let detail = format!("It is served by {} (sha256 {sha256}), as {FILE} says, and not by the provider's own plugin.", wasm.display());
+            let detail = format!(
+                "It is served by {} (sha256 {sha256}), as {FILE} says, and not by the provider's own plugin.",
+                wasm.display()
+            );
             Diagnostic::warning(format!("{label} is overridden"), text::printable(&detail, 1000))
         })
     }
@@ -123,7 +141,9 @@ impl Overrides {
 
     pub fn check_planned(&self, provider: &str) -> Result<()> {
         if std::fs::read_to_string(Overrides::plan_note(provider)).unwrap_or_default() != self.digests() {
-            bail!("The overrides in {FILE} are not those that the last plan in this folder used, so nobody has reviewed what they would do. Make the plan again.");
+            bail!(
+                "The overrides in {FILE} are not those that the last plan in this folder used, so nobody has reviewed what they would do. Make the plan again."
+            );
         }
         Ok(())
     }
@@ -136,7 +156,12 @@ impl Package {
 
     /// The new plugin takes the old one's name, and so its rights.
     pub async fn replace_plugin(&mut self, label: &str, wasm: Vec<u8>) -> Result<()> {
-        let old = self.route(label).with_context(|| format!("no plugin of the {} provider serves it. Remove it with `tfwasm override --remove {label}`", self.manifest.name()))?;
+        let old = self.route(label).with_context(|| {
+            format!(
+                "no plugin of the {} provider serves it. Remove it with `tfwasm override --remove {label}`",
+                self.manifest.name()
+            )
+        })?;
         let (plugin, mut document) = source::describe(&self.manifest, &old.plugin.name, wasm).await?;
         let schemas = if old.is_data_source { &mut document.data_sources } else { &mut document.resources };
         let schema = schemas.remove(&old.name).context("the component does not have that type. Name one that does")?;
