@@ -41,7 +41,9 @@ pub fn keep_native(native: &Path, sha256: &str, mirror: &Path) -> Result<PathBuf
         }
         anyhow::Ok(kept)
     };
-    copy().with_context(|| format!("cannot copy {} beside the mirror; TFWASM_NATIVE_DIR names another place", native.display()))
+    copy().with_context(|| {
+        format!("cannot copy {} beside the mirror; TFWASM_NATIVE_DIR names another place", native.display())
+    })
 }
 
 /// The executable, once it is known to be the one that the package pins.
@@ -51,14 +53,29 @@ pub async fn verified(overlay: &Overlay) -> Result<PathBuf> {
     let package = overlay.folder.canonicalize()?;
     let path = folder(package.ancestors().nth(5).unwrap_or(&package)).join(&sha256);
     let remedy = "Run `tfwasm install --over` again with the same native provider, or set TFWASM_NATIVE_DIR to a folder that holds it under that name";
-    let found = std::fs::metadata(&path).ok().with_context(|| format!("The native provider is missing from {}. {remedy}.", path.display()))?;
+    let found = std::fs::metadata(&path)
+        .ok()
+        .with_context(|| format!("The native provider is missing from {}. {remedy}.", path.display()))?;
     // Any write changes the time of the last status change, which no one can set back.
-    let stamp = format!("{} {} {} {}.{} {}.{}", found.dev(), found.ino(), found.size(), found.mtime(), found.mtime_nsec(), found.ctime(), found.ctime_nsec());
+    let stamp = format!(
+        "{} {} {} {}.{} {}.{}",
+        found.dev(),
+        found.ino(),
+        found.size(),
+        found.mtime(),
+        found.mtime_nsec(),
+        found.ctime(),
+        found.ctime_nsec()
+    );
     let remembered = files::private_cache("verified").map(|folder| folder.join(&sha256));
     if remembered.as_ref().and_then(|file| std::fs::read_to_string(file).ok()).as_ref() != Some(&stamp) {
         let hashed = path.clone();
         let actual = tokio::task::spawn_blocking(move || digest(&hashed)).await??;
-        ensure!(actual == sha256, "The native provider {} has changed: its digest is now {actual}. {remedy}.", path.display());
+        ensure!(
+            actual == sha256,
+            "The native provider {} has changed: its digest is now {actual}. {remedy}.",
+            path.display()
+        );
         remembered.iter().for_each(|file| drop(files::replace(file, stamp.as_bytes())));
     }
     Ok(path)

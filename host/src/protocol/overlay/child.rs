@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use bytes::Bytes;
 use parking_lot::Mutex;
+use prost::Message;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::time::timeout;
@@ -44,7 +45,8 @@ impl Process {
     async fn account(&self) -> String {
         let status = timeout(EXIT_TIME, async { self.running.lock().await.wait().await }).await;
         let _ = timeout(EXIT_TIME, self.reading.lock()).await;
-        let ended = status.ok().and_then(Result::ok).map(|status| format!("It ended with {status}.")).unwrap_or_default();
+        let ended =
+            status.ok().and_then(Result::ok).map(|status| format!("It ended with {status}.")).unwrap_or_default();
         let output: String = self.last_output.lock().iter().map(|line| format!("\n  {line}")).collect();
         if output.is_empty() { ended } else { format!("{ended} Its last output:\n{output}") }
     }
@@ -53,17 +55,22 @@ impl Process {
 /// Always reads, since a full pipe would stall the child. Structured lines below `error` may hold secrets, so
 /// they go only to a log that the user asked for.
 async fn drain(stderr: impl AsyncRead + Unpin, kept: Arc<Mutex<VecDeque<String>>>) {
-    let is_logging = ["TF_LOG", "TF_LOG_PROVIDER"].iter().any(|name| std::env::var_os(name).is_some_and(|level| !level.is_empty()));
+    let is_logging =
+        ["TF_LOG", "TF_LOG_PROVIDER"].iter().any(|name| std::env::var_os(name).is_some_and(|level| !level.is_empty()));
     let (mut lines, mut has_panicked) = (BufReader::new(stderr).split(b'\n'), false);
     while let Ok(Some(line)) = lines.next_segment().await {
         if is_logging {
             log::raw(&line);
         }
         let line = String::from_utf8_lossy(&line);
-        let is_chatter = if line.starts_with('{') { !line.contains(r#""@level":"error""#) } else { ["[TRACE]", "[DEBUG]", "[INFO]"].iter().any(|tag| line.contains(tag)) };
+        let is_chatter = if line.starts_with('{') {
+            !line.contains(r#""@level":"error""#)
+        } else {
+            ["[TRACE]", "[DEBUG]", "[INFO]"].iter().any(|tag| line.contains(tag))
+        };
         let mut kept = kept.lock();
-        // A Go panic says why at its start, and then goes on for pages.
-        if !has_panicked && (line.starts_with("panic: ") || line.starts_with("fatal error: ")) {
+        // A crash in Go says why at its start, and then goes on for pages.
+        if !has_panicked && ["panic: ", "fatal error: ", "SIG"].iter().any(|start| line.starts_with(start)) {
             has_panicked = true;
             kept.clear();
         }
@@ -74,6 +81,28 @@ async fn drain(stderr: impl AsyncRead + Unpin, kept: Arc<Mutex<VecDeque<String>>
             kept.pop_front();
         }
     }
+}
+
+/// Once it serves, a Go provider prints into a stream, and stalls if nobody reads that.
+async fn drain_stream(channel: Channel) -> Result<()> {
+    #[derive(Message)]
+    struct Printed {
+        #[prost(bytes = "vec", tag = "2")]
+        text: Vec<u8>,
+    }
+
+    let mut stream = call(channel, "/plugin.GRPCStdio/StreamStdio".into(), Bytes::new()).await?;
+    while let Some(message) = stream.message().await? {
+        log::debug(&String::from_utf8_lossy(&Printed::decode(message)?.text));
+    }
+    Ok(())
+}
+
+async fn call(channel: Channel, path: String, request: Bytes) -> Result<Streaming<Bytes>, Status> {
+    let mut client = tonic::client::Grpc::new(channel).max_decoding_message_size(limits::RPC_BYTES);
+    client.ready().await.map_err(|cause| Status::unavailable(cause.to_string()))?;
+    let path = path.try_into().map_err(|_| Status::unimplemented("no such method"))?;
+    Ok(client.server_streaming(tonic::Request::new(request), path, Raw).await?.into_inner())
 }
 
 #[cfg(target_os = "linux")]
@@ -98,11 +127,15 @@ impl Child {
         let folder = socket_folder()?;
         let mut command = Command::new(binary);
         // With no client certificate it serves plain HTTP/2, in a folder that only this user can enter.
-        command.env_remove("PLUGIN_CLIENT_CERT").env("PLUGIN_UNIX_SOCKET_DIR", folder.path()).envs([COOKIE, ("PLUGIN_PROTOCOL_VERSIONS", "5,6")]);
+        command
+            .env_remove("PLUGIN_CLIENT_CERT")
+            .env("PLUGIN_UNIX_SOCKET_DIR", folder.path())
+            .envs([COOKIE, ("PLUGIN_PROTOCOL_VERSIONS", "5,6")]);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         die_with_us(&mut command);
         let mut running = command.spawn().with_context(|| format!("cannot run {}", binary.display()))?;
-        let (stdout, stderr) = running.stdout.take().zip(running.stderr.take()).context("the native provider has no pipes")?;
+        let (stdout, stderr) =
+            running.stdout.take().zip(running.stderr.take()).context("the native provider has no pipes")?;
         let process = Process { running: running.into(), last_output: Arc::default(), reading: Arc::default() };
         let (kept, reading) = (process.last_output.clone(), process.reading.clone().lock_owned().await);
         tokio::spawn(async move {
@@ -115,23 +148,22 @@ impl Child {
         tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
         let (protocol, address) = match line.trim().split('|').collect::<Vec<_>>()[..] {
             ["1", version @ ("5" | "6"), "unix", socket, "grpc", ..] => (version.parse()?, format!("unix://{socket}")),
-            _ => bail!("it did not start as a provider of protocol 5 or 6 does, but printed {:?}. {}", text::excerpt(&line, 200), process.account().await),
+            _ => bail!(
+                "it did not start as a provider of protocol 5 or 6 does, but printed {:?}. {}",
+                text::excerpt(&line, 200),
+                process.account().await
+            ),
         };
-        let channel = Endpoint::from_shared(address)?.connect().await.context("cannot connect to the native provider")?;
+        let channel =
+            Endpoint::from_shared(address)?.connect().await.context("cannot connect to the native provider")?;
+        tokio::spawn(drain_stream(channel.clone()));
         Ok(Child { protocol, channel, process, _socket_folder: folder })
-    }
-
-    async fn call(&self, path: String, request: Bytes) -> Result<Streaming<Bytes>, Status> {
-        let mut client = tonic::client::Grpc::new(self.channel.clone()).max_decoding_message_size(limits::RPC_BYTES);
-        client.ready().await.map_err(|cause| Status::unavailable(cause.to_string()))?;
-        let path = path.try_into().map_err(|_| Status::unimplemented("no such method"))?;
-        Ok(client.server_streaming(tonic::Request::new(request), path, Raw).await?.into_inner())
     }
 
     /// `method` is its name in protocol 6.
     pub async fn stream(&self, method: &str, request: Bytes) -> Result<Streaming<Bytes>> {
         let method = if self.protocol == 5 { version5::method(method) } else { method };
-        match self.call(format!("/tfplugin{}.Provider/{method}", self.protocol), request).await {
+        match call(self.channel.clone(), format!("/tfplugin{}.Provider/{method}", self.protocol), request).await {
             Ok(replies) => Ok(replies),
             Err(status) => Err(self.explain(status).await),
         }
@@ -155,7 +187,7 @@ impl Child {
         let mut running = self.process.running.lock().await;
         let politely = async {
             // It drops the connection instead of answering.
-            let _ = self.call("/plugin.GRPCController/Shutdown".into(), Bytes::new()).await;
+            let _ = call(self.channel.clone(), "/plugin.GRPCController/Shutdown".into(), Bytes::new()).await;
             running.wait().await
         };
         if timeout(EXIT_TIME, politely).await.is_err() {

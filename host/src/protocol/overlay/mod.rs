@@ -5,15 +5,13 @@ mod child;
 mod survey;
 mod version5;
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
 use futures::StreamExt;
 use prost::Message;
 use tfwasm_model::schema::object_type;
 use tfwasm_model::{Type, Value};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 use tonic::Status;
 
 pub use binary::keep_native;
@@ -28,18 +26,20 @@ use crate::diagnostic::Diagnostic;
 use crate::lifecycle::Provider;
 use crate::manifest::Manifest;
 use crate::net::auth::Auth;
-use crate::package::layout::Overlay;
 use crate::package::Package;
+use crate::package::layout::Overlay;
 use child::Child;
 
 /// Words in the name of a setting that could make the native provider act as someone else.
-const CREDENTIAL_WORDS: [&str; 10] = ["token", "secret", "password", "credential", "auth", "assume", "role", "profile", "impersonat", "key"];
+const CREDENTIAL_WORDS: [&str; 10] =
+    ["token", "secret", "password", "credential", "auth", "assume", "role", "profile", "impersonat", "key"];
 
 #[derive(Default)]
 pub struct Relay {
-    /// Validation and configuration that the child has not heard yet. Its lock lets one call start the child.
+    /// Validation and configuration that the child has not heard yet.
     backlog: Mutex<Backlog>,
-    child: std::sync::OnceLock<Arc<Child>>,
+    /// A failure to start is kept too, since each attempt may hash a gigabyte.
+    child: OnceCell<Result<Child, String>>,
 }
 
 #[derive(Default)]
@@ -54,9 +54,15 @@ fn diagnostics_field(method: &str) -> Option<u32> {
     match method {
         "PlanResourceChange" => Some(4),
         "ApplyResourceChange" => Some(3),
-        "UpgradeResourceState" | "UpgradeResourceIdentity" | "ReadResource" | "ImportResourceState" | "MoveResourceState" => Some(2),
-        "ReadDataSource" | "GenerateResourceConfig" | "ValidateProviderConfig" => Some(2),
-        _ if method.starts_with("Validate") || method.ends_with("EphemeralResource") || method == "PlanAction" => Some(1),
+        "UpgradeResourceState"
+        | "UpgradeResourceIdentity"
+        | "ReadResource"
+        | "ImportResourceState"
+        | "MoveResourceState" => Some(2),
+        "ReadDataSource" | "GenerateResourceConfig" | "GetFunctions" => Some(2),
+        _ if method.starts_with("Validate") || method.ends_with("EphemeralResource") || method == "PlanAction" => {
+            Some(1)
+        }
         _ => None,
     }
 }
@@ -76,12 +82,20 @@ fn is_error(diagnostic: &wire::Diagnostic) -> bool {
 pub fn is_ours(package: &Package, method: &str, request: &Bytes) -> bool {
     let name = || wire::TypedRequest::decode(request.clone()).map(|request| request.type_name).unwrap_or_default();
     match method {
-        "ValidateProviderConfig" | "ConfigureProvider" | "GetFunctions" => true,
+        "ValidateProviderConfig" | "ConfigureProvider" => true,
         "ValidateDataResourceConfig" | "ReadDataSource" => package.data_sources.contains_key(&name()),
-        "ValidateResourceConfig" | "UpgradeResourceState" | "UpgradeResourceIdentity" | "ReadResource" | "PlanResourceChange"
-        | "ApplyResourceChange" | "ImportResourceState" => package.resources.contains_key(&name()),
+        "ValidateResourceConfig"
+        | "UpgradeResourceState"
+        | "UpgradeResourceIdentity"
+        | "ReadResource"
+        | "PlanResourceChange"
+        | "ApplyResourceChange"
+        | "ImportResourceState" => package.resources.contains_key(&name()),
         "MoveResourceState" => wire::MoveRequest::decode(request.clone()).is_ok_and(|moved| {
-            package.resources.get(&moved.target_type_name).is_some_and(|route| route.schema.moved_from.contains(&moved.source_type_name))
+            package
+                .resources
+                .get(&moved.target_type_name)
+                .is_some_and(|route| route.schema.moved_from.contains(&moved.source_type_name))
         }),
         _ => false,
     }
@@ -90,7 +104,11 @@ pub fn is_ours(package: &Package, method: &str, request: &Bytes) -> bool {
 /// The stored answers of the native provider, with ours appended: in a map, the later entry wins.
 pub fn schema(package: &Package, overlay: &Overlay, method: &str) -> Result<Option<Vec<u8>>> {
     let (stored, ours) = match method {
-        "GetProviderSchema" => (overlay.schema()?, wire::SchemaResponse { provider: None, provider_meta: None, ..wire_schema::provider(package) }.encode_to_vec()),
+        "GetProviderSchema" => (
+            overlay.schema()?,
+            wire::SchemaResponse { provider: None, provider_meta: None, ..wire_schema::provider(package) }
+                .encode_to_vec(),
+        ),
         "GetResourceIdentitySchemas" => (overlay.identities()?, wire_schema::identities(package).encode_to_vec()),
         _ => return Ok(None),
     };
@@ -98,16 +116,36 @@ pub fn schema(package: &Package, overlay: &Overlay, method: &str) -> Result<Opti
 }
 
 /// The native provider's block, cut down to the settings that the manifest knows.
-pub fn own_settings(manifest: &Manifest, native_type: &Type, config: &Option<wire::DynamicValue>) -> Result<Value, Diagnostic> {
-    let refused = |detail: String| Diagnostic::error(format!("Invalid argument of the {} provider", manifest.name()), detail);
+pub fn own_settings(
+    manifest: &Manifest,
+    native_type: &Type,
+    config: &Option<wire::DynamicValue>,
+) -> Result<Value, Diagnostic> {
+    let refused =
+        |detail: String| Diagnostic::error(format!("Invalid argument of the {} provider", manifest.name()), detail);
     let block = values::decode(native_type, config).map_err(|cause| refused(format!("{cause:#}")))?;
-    let is_credential = |name: &str| CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) && !name.ends_with("endpoint");
-    let foreign = block.entries().iter().find(|(name, value)| !value.is_zero() && !manifest.provider.contains_key(*name) && is_credential(name));
+    let is_credential =
+        |name: &str| CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) && !name.ends_with("endpoint");
+    let foreign = block
+        .entries()
+        .iter()
+        .find(|(name, value)| !value.is_zero() && !manifest.provider.contains_key(*name) && is_credential(name));
     if let Some((name, _)) = foreign.filter(|_| !matches!(manifest.auth, Auth::None)) {
-        let detail = format!("`{name}` may change who the native provider acts as, and the plugins' host does not know it. Both must act as one identity, so give the credentials in another way.");
+        let detail = format!(
+            "`{name}` may change who the native provider acts as, and the plugins' host does not know it. Both must act as one identity, so give the credentials in another way, or declare `{name}` in the manifest's [provider]."
+        );
         return Err(refused(detail).at(name.as_str().into()));
     }
-    conform(&object_type(&manifest.provider), &block, Strays::Drop).map_err(|misfit| refused(format!("`{}` {}.", misfit.path, misfit.cause)))
+    conform(&object_type(&manifest.provider), &block, Strays::Drop)
+        .map_err(|misfit| refused(format!("`{}` {}.", misfit.path, misfit.cause)))
+}
+
+async fn start(overlay: &Overlay) -> Result<Child> {
+    let child = Child::start(&binary::verified(overlay).await?).await?;
+    if overlay.native.needs_schema_call {
+        child.ask("GetProviderSchema", Bytes::new()).await?;
+    }
+    Ok(child)
 }
 
 impl Relay {
@@ -116,38 +154,35 @@ impl Relay {
     }
 
     pub async fn stop(&self) {
-        if let Some(child) = self.child.get() {
+        if let Some(Ok(child)) = self.child.get() {
             let _ = child.ask("StopProvider", Bytes::new()).await;
         }
     }
 
     pub async fn shut_down(&self) {
-        if let Some(child) = self.child.get() {
+        if let Some(Ok(child)) = self.child.get() {
             child.shut_down().await;
         }
     }
 
     /// The running child, caught up, and what it has to say.
-    async fn ready(&self, provider: &Provider, overlay: &Overlay) -> Result<(Arc<Child>, Vec<wire::Diagnostic>)> {
+    async fn ready(&self, provider: &Provider, overlay: &Overlay) -> Result<(&Child, Vec<wire::Diagnostic>)> {
         ensure!(
             !matches!(provider.options.mode, Mode::Replay(_)),
-            "This needs the native provider, whose calls are not recorded, so it cannot be replayed. Unset TFWASM_REPLAY, or use -target to keep to routed types."
+            "This needs the native provider, whose calls are not recorded, so it cannot be replayed. Unset TFWASM_REPLAY, or keep to routed types."
         );
+        ensure!(self.child.initialized() || !provider.stop.is_cancelled(), "Terraform was interrupted.");
+        let started =
+            self.child.get_or_init(|| async { start(overlay).await.map_err(|cause| format!("{cause:#}")) }).await;
+        let child = started.as_ref().map_err(|cause| anyhow!("{cause}"))?;
         let mut backlog = self.backlog.lock().await;
-        let child = match self.child.get() {
-            Some(child) => child.clone(),
-            None => {
-                ensure!(!provider.stop.is_cancelled(), "Terraform was interrupted.");
-                let child = Child::start(&binary::verified(overlay).await?).await?;
-                if overlay.native.needs_schema_call {
-                    child.ask("GetProviderSchema", Bytes::new()).await?;
-                }
-                self.child.get_or_init(|| Arc::new(child)).clone()
-            }
-        };
         while let Some((method, request)) = backlog.calls.first().cloned() {
             let reply = child.ask(&method, request).await?;
-            let said = if method == "ConfigureProvider" { wire::DiagnosticsResponse::decode(reply)?.diagnostics } else { wire::ValidateProviderResponse::decode(reply)?.diagnostics };
+            let said = if method == "ConfigureProvider" {
+                wire::DiagnosticsResponse::decode(reply)?.diagnostics
+            } else {
+                wire::ValidateProviderResponse::decode(reply)?.diagnostics
+            };
             // They will be shown beside a resource, where the provider block's paths lead nowhere.
             backlog.said.extend(said.into_iter().map(|diagnostic| wire::Diagnostic { attribute: None, ..diagnostic }));
             backlog.calls.remove(0);
@@ -157,7 +192,13 @@ impl Relay {
         Ok((child, said))
     }
 
-    pub async fn pass(&self, provider: &Provider, overlay: &Overlay, method: &str, request: Bytes) -> Result<Replies, Status> {
+    pub async fn pass(
+        &self,
+        provider: &Provider,
+        overlay: &Overlay,
+        method: &str,
+        request: Bytes,
+    ) -> Result<Replies, Status> {
         let passed = async {
             let (child, said) = self.ready(provider, overlay).await?;
             let refusal = said.iter().find(|diagnostic| is_error(diagnostic));

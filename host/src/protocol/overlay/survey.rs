@@ -18,17 +18,27 @@ pub async fn survey(path: &Path, package: &Package) -> Result<Survey> {
     let remedy = "Give --over the provider's executable, such as .terraform/providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/terraform-provider-TYPE_vVERSION";
     let read = async {
         let sha256 = binary::digest(path)?;
-        ensure!(!path.with_file_name(crate::package::layout::INDEX).exists(), "it is a tfwasm package, not a native provider");
+        ensure!(
+            !path.with_file_name(crate::package::layout::INDEX).exists(),
+            "it is a tfwasm package, not a native provider"
+        );
         let child = Child::start(&std::path::absolute(path)?).await?;
-        let (schema, identities) = (child.ask("GetProviderSchema", Bytes::new()).await, child.ask("GetResourceIdentitySchemas", Bytes::new()).await);
+        let (schema, identities) = (
+            child.ask("GetProviderSchema", Bytes::new()).await,
+            child.ask("GetResourceIdentitySchemas", Bytes::new()).await,
+        );
         child.shut_down().await;
         let schema = if child.protocol == 5 { version5::schema(&schema?)? } else { schema?.to_vec() };
         // A provider from before identities does not know that call.
-        let is_unimplemented = |cause: &anyhow::Error| cause.downcast_ref::<tonic::Status>().is_some_and(|status| status.code() == tonic::Code::Unimplemented);
-        let identities = identities.or_else(|cause| if is_unimplemented(&cause) { Ok(Bytes::new()) } else { Err(cause) })?;
+        let is_unimplemented = |cause: &anyhow::Error| {
+            cause.downcast_ref::<tonic::Status>().is_some_and(|status| status.code() == tonic::Code::Unimplemented)
+        };
+        let identities =
+            identities.or_else(|cause| if is_unimplemented(&cause) { Ok(Bytes::new()) } else { Err(cause) })?;
         anyhow::Ok((sha256, version5::in_stable_order(&schema)?, version5::in_stable_order(&identities)?))
     };
-    let (sha256, schema, identities) = read.await.map_err(|cause| anyhow::anyhow!("cannot overlay {}: {cause:#}\n{remedy}", path.display()))?;
+    let (sha256, schema, identities) =
+        read.await.map_err(|cause| anyhow::anyhow!("cannot overlay {}: {cause:#}\n{remedy}", path.display()))?;
     let native = wire::SchemaResponse::decode(&schema[..]).context("the native provider's schema is malformed")?;
     if let Some(error) = native.diagnostics.iter().find(|diagnostic| is_error(diagnostic)) {
         anyhow::bail!("the native provider gave no schema: {}: {}", error.summary, error.detail);
@@ -39,17 +49,29 @@ pub async fn survey(path: &Path, package: &Package) -> Result<Survey> {
     Ok(Survey { native: Native { sha256, needs_schema_call, provider_type }, schema, identities })
 }
 
-fn check_fit(package: &Package, native: &wire::SchemaResponse, identities: &wire::IdentitySchemasResponse) -> Result<()> {
+fn check_fit(
+    package: &Package,
+    native: &wire::SchemaResponse,
+    identities: &wire::IdentitySchemasResponse,
+) -> Result<()> {
     let mut shared = 0;
     for route in package.routes() {
         let schemas = if route.is_data_source { &native.data_sources } else { &native.resources };
         let Some(schema) = schemas.get(&route.name) else { continue };
         let theirs = of_wire(schema, identities.schemas.get(&route.name).filter(|_| !route.is_data_source));
-        fit::require(fit::differences(&theirs, &Outline::of(&route.schema)))
-            .with_context(|| format!("{} cannot take the place of the native provider's. Leave it out with --route, or mend it", route.label()))?;
+        fit::require(fit::differences(&theirs, &Outline::of(&route.schema))).with_context(|| {
+            format!(
+                "{} cannot take the place of the native provider's. Leave it out with --route, or mend it",
+                route.label()
+            )
+        })?;
         shared += 1;
     }
-    ensure!(shared > 0, "the native provider has none of the routed types. Check that --over names the {} provider", package.manifest.name());
+    ensure!(
+        shared > 0,
+        "the native provider has none of the routed types. Check that --over names the {} provider",
+        package.manifest.name()
+    );
     Ok(())
 }
 

@@ -38,7 +38,11 @@ fn rewrite(mut input: &[u8], part: Part, depth: usize) -> Result<Vec<u8>> {
     while !input.is_empty() {
         let (field, wire_type) = decode_key(&mut input)?;
         // Protocol 6 put `nested_type` at 10, and moved the two fields after it up.
-        encode_key(if part == Part::Attribute && matches!(field, 10 | 11) { field + 1 } else { field }, wire_type, &mut output);
+        encode_key(
+            if part == Part::Attribute && matches!(field, 10 | 11) { field + 1 } else { field },
+            wire_type,
+            &mut output,
+        );
         let inner = match (part, field) {
             (Part::Response, 1 | 5) | (Part::SchemaEntry, 2) | (Part::Action, 1) => Some(Part::Schema),
             (Part::Response, 2 | 3 | 8 | 9) => Some(Part::SchemaEntry),
@@ -89,6 +93,9 @@ mod tests {
         let entry = [wrap(1, b"thing"), wrap(2, &wrap(2, &wrap(2, &attribute)))].concat();
         let converted = wire::SchemaResponse::decode(&super::schema(&wrap(2, &entry)).unwrap()[..]).unwrap();
         let attribute = &converted.resources["thing"].block.as_ref().unwrap().attributes[0];
-        assert_eq!((attribute.name.as_str(), attribute.write_only, attribute.deprecation_message.as_str()), ("token", true, "old"));
+        assert_eq!(
+            (attribute.name.as_str(), attribute.write_only, attribute.deprecation_message.as_str()),
+            ("token", true, "old")
+        );
     }
 }
