@@ -101,7 +101,7 @@ test)
   build
   cd "$root"
   if [ $# -eq 0 ]; then
-    cargo test --release --locked -p tfwasm -p tfwasm-model
+    TFWASM_WAIT_SCALE=0 cargo test --release --locked -p tfwasm -p tfwasm-model
     tfwasm test
     tfwasm check
   fi

@@ -16,9 +16,11 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=proto");
     prost_build::Config::new().btree_map(["."]).compile_fds(protox::compile(["tfplugin6.proto"], ["proto"])?)?;
     let embedded = format!(
-        "const PROVIDERS: &[Bundled] = &[{}];\npub const SDK_SOURCES: &[(&str, &str)] = &[{}];\n",
+        "const PROVIDERS: &[Bundled] = &[{}];
+        pub const SDK_SOURCES: &[(&str, &str)] = &[{}];
+        pub const TEMPLATE: &[(&str, &str)] = &[{}];",
         providers(&root, &out)?,
-        sdk_sources(&root)?
+        sources(&root, &["model", "sdk", "wit"])?, sources(&root.join("template"), &[""])?
     );
     Ok(fs::write(out.join("embedded.rs"), embedded)?)
 }
@@ -78,14 +80,16 @@ fn build_plugins(root: &Path, target: &Path, crates: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn sdk_sources(root: &Path) -> Result<String> {
+/// The files below `folders`, each named from `base`.
+fn sources(base: &Path, folders: &[&str]) -> Result<String> {
     let mut listed = String::new();
-    for folder in ["model", "sdk", "wit"] {
-        println!("cargo::rerun-if-changed={}", root.join(folder).display());
-        for entry in walkdir::WalkDir::new(root.join(folder)).sort_by_file_name() {
+    for folder in folders.iter().map(|folder| base.join(folder)) {
+        println!("cargo::rerun-if-changed={}", folder.display());
+        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
             let path = entry?.into_path();
-            if path.extension().is_some_and(|ending| ["rs", "toml", "wit"].iter().any(|known| ending == *known)) {
-                write!(listed, "({:?}, include_str!({path:?})),", path.strip_prefix(root)?)?;
+            let endings = ["in", "json", "md", "rs", "tf", "toml", "wit"];
+            if path.is_file() && path.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known)) {
+                write!(listed, "({:?}, include_str!({path:?})),", path.strip_prefix(base)?)?;
             }
         }
     }

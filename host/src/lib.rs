@@ -16,6 +16,7 @@ pub mod net;
 pub mod package;
 pub mod plan;
 pub mod protocol;
+mod reference;
 mod sandbox;
 pub mod scenario;
 pub mod schema;

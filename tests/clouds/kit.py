@@ -6,6 +6,9 @@ Control routes, for tests in another process:
     POST /_fake/snapshot   remembers the state; answers its number
     POST /_fake/restore/N  returns to snapshot N
     POST /_fake/unlimited  turns off whatever depends on the wall clock, such as rate limits
+    POST /_fake/fail/HOW/N lets N requests pass, then fails one: `refused` with a 403; or it has its effect, and its
+                           answer is `lost` or `garbled`; or it is lost, and all later ones get a 503 (`outage`)
+    POST /_fake/mend       ends that; answers the requests since, in a few words each
 """
 
 import copy
@@ -61,6 +64,27 @@ def reply(status: int, value: Any, headers: Mapping[str, str] | None = None) -> 
 Forward = Callable[[Request], Response]
 # Answers in the cloud's place, and may call `forward` first. None closes the connection unanswered.
 Fault = Callable[[Request, Forward], Response | None]
+
+
+class Failing:
+    """The fault of `/_fake/fail`."""
+
+    def __init__(self, how: str, after: int) -> None:
+        self.how, self.passing = how, iter(range(after, -1, -1))
+
+    def __call__(self, request: Request, forward: Forward) -> Response | None:
+        match next(self.passing, None), self.how:
+            case 0, "refused":
+                return Response(403, b"Refused")
+            case 0, "lost" | "outage":
+                forward(request)
+                return None
+            case 0, "garbled":
+                answer = forward(request)
+                return Response(answer.status, answer.body[: len(answer.body) // 2], answer.headers)
+            case None, "outage":
+                return Response(503, b"Unavailable")
+        return forward(request)
 
 
 class Cloud:
@@ -124,6 +148,11 @@ class Cloud:
                 self.restore(self._snapshots[int(number)])
             case ["unlimited"]:
                 self.limited = False
+            case ["fail", how, after]:
+                self.fault, self.requests = Failing(how, int(after)), []
+            case ["mend"]:
+                self.fault = None
+                return reply(200, [each.form.get("Action") or f"{each.method} {each.path}" for each in self.requests])
             case _:
                 return reply(404, "no such control route")
         return reply(200, None)

@@ -2,8 +2,10 @@
 
 mod build;
 mod check;
+mod docs;
 mod inspect;
 mod install;
+mod new;
 mod output;
 mod overrides;
 mod package;
@@ -20,7 +22,7 @@ const AFTER_HELP: &str = "\
 Examples:
   tfwasm install aws          Install a bundled provider for this user
   tfwasm inspect aws          Show every request that its plugins may make
-  tfwasm new notes            Start a provider of your own
+  tfwasm new acme             Start a provider of your own
 
 Exit status: 0 for success, 1 for an error, 2 for a wrong command line, 3 when tests or checks find a fault.";
 
@@ -33,7 +35,9 @@ enum Command {
     List(install::List),
     Inspect(inspect::Inspect),
     Override(overrides::OverrideType),
+    New(new::New),
     Build(build::Build),
+    Docs(docs::Docs),
     Test(test::Test),
     Check(check::Check),
     Package(package::PackageProvider),
@@ -53,6 +57,8 @@ pub async fn run() -> Result<ExitCode> {
     match Command::parse() {
         Command::Test(command) => return command.run().await.map(verdict),
         Command::Check(command) => return command.run().await.map(verdict),
+        Command::Docs(command) => return command.run().await.map(verdict),
+        Command::New(command) => command.run()?,
         Command::Inspect(command) => command.run().await?,
         Command::Override(command) => command.run().await?,
         Command::Package(command) => command.run().await?,

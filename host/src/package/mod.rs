@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use tfwasm_model::Type;
 use tfwasm_model::schema::{Document, Schema, object_type};
 
-pub use source::{SDK_SOURCES, Source, bundled_names};
+pub use source::{SDK_SOURCES, Source, TEMPLATE, bundled_names};
 
 use crate::manifest::Manifest;
 use crate::sandbox::Plugin;

@@ -74,8 +74,8 @@ pub trait Scheme: Send + Sync {
 }
 
 impl Auth {
-    /// Runs when the provider is configured. It may read local files to imply settings, such as a
-    /// profile's region, but sends nothing, and does not fail for want of credentials.
+    /// Runs when the provider is configured. It may imply settings, such as the region of a profile or of
+    /// the instance, and does not fail for want of credentials.
     pub async fn open(&self, settings: &mut Settings) -> Result<Option<Box<dyn Scheme>>> {
         Ok(Some(match self {
             Auth::None => return Ok(None),

@@ -1,0 +1,61 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::output::{say, status, with_progress};
+use crate::package::Source;
+use crate::{files, reference};
+
+/// Write a provider's reference pages, in the Terraform Registry's layout
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tfwasm docs\n  tfwasm docs aws --out docs/reference/aws --check")]
+pub struct Docs {
+    /// A bundled provider's name, a manifest, or a folder with a tfwasm.toml
+    #[arg(default_value = ".")]
+    provider: String,
+    /// The folder for index.md, resources/ and data-sources/
+    #[arg(long, value_name = "DIR", default_value = "docs")]
+    out: PathBuf,
+    /// Write nothing, and fail if a page is missing, stale or left over
+    #[arg(long)]
+    check: bool,
+}
+
+/// The pages that an earlier run wrote. Whatever else lies there is the author's own.
+fn written_before(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let paths = walkdir::WalkDir::new(folder).max_depth(2).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let pages = paths.filter_map(|path| Some((files::read_text(&path).ok()?.replace("\r\n", "\n"), path)));
+    pages.filter(|(text, _)| text.starts_with(reference::MARK)).map(|(text, path)| (path, text)).collect()
+}
+
+impl Docs {
+    pub async fn run(self) -> Result<bool> {
+        let source = Source::find(&self.provider)?;
+        let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
+        let (pages, mut left_over) = (reference::pages(&package), written_before(&self.out));
+        let mut stale = Vec::new();
+        for (name, text) in &pages {
+            let path = self.out.join(name);
+            match left_over.remove(&path) {
+                Some(old) if old == *text => {}
+                None if path.exists() => anyhow::bail!("{} was not written by `tfwasm docs`. Move it, or choose another --out", path.display()),
+                _ => stale.push((path, text)),
+            }
+        }
+        if self.check {
+            let wrong: Vec<&PathBuf> = stale.iter().map(|(path, _)| path).chain(left_over.keys()).collect();
+            wrong.iter().for_each(|path| status(false, "STALE", &path.display().to_string()));
+            if !wrong.is_empty() {
+                say!("Run this again without --check.");
+            }
+            return Ok(wrong.is_empty());
+        }
+        stale.iter().try_for_each(|(path, text)| files::replace(path, text.as_bytes()))?;
+        for path in left_over.keys() {
+            std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        say!("{} has {} pages, of which {} changed.", self.out.display(), pages.len(), stale.len());
+        Ok(true)
+    }
+}

@@ -1,0 +1,80 @@
+//! Every plan obeys Terraform's rules, for random schemas, states and configurations.
+
+mod core_rules;
+mod schemas;
+
+use proptest::prelude::*;
+use tfwasm::codec::{Strays, conform, with_empty_blocks};
+use tfwasm::plan::{self, Plan, Unset};
+use tfwasm_model::Value;
+use tfwasm_model::schema::{Schema, object_type};
+
+use schemas::{configs, schemas};
+
+fn typed(schema: &Schema, value: &Value) -> Value {
+    conform(&object_type(&schema.attributes), value, Strays::Refuse).unwrap()
+}
+
+fn plan(schema: &Schema, prior: &Value, config: &Value) -> Plan {
+    let drafted = plan::draft(schema, &Value::Null, prior, config, Unset::Unknown);
+    let Plan { planned, replace } = plan::finish(schema, prior, config, &drafted, &[]);
+    Plan { planned: typed(schema, &planned), replace }
+}
+
+/// The state once the API has chosen what a create left open.
+fn created(schema: &Schema, config: &Value) -> Value {
+    let planned = plan(schema, &Value::Null, config).planned;
+    typed(schema, &with_empty_blocks(&schema.attributes, schemas::chosen(&schema.attributes, &planned)))
+}
+
+/// A schema, the configuration that made the state, and today's, both before and after its unknowns are known.
+fn histories(legacy: bool) -> impl Strategy<Value = (Schema, Value, Value, Value)> {
+    schemas(legacy).prop_flat_map(|schema| {
+        let drawn = (configs(&schema.attributes), configs(&schema.attributes), any::<u64>(), any::<u64>());
+        drawn.prop_map(move |(old, other, edits, hidden)| {
+            // Most changes leave most of a configuration alone.
+            let member = |(place, (name, value)): (usize, (&String, &Value))| (name.clone(), if edits >> place & 1 == 0 { value } else { &other[name] }.clone());
+            let new = typed(&schema, &old.entries().iter().enumerate().map(member).collect());
+            let early = schemas::with_unknowns(&schema.attributes, &new, &mut fastrand::Rng::with_seed(hidden));
+            (schema.clone(), typed(&schema, &old), typed(&schema, &early), new)
+        })
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(2000))]
+
+    #[test]
+    fn a_strict_plan_is_valid((schema, old, early, new) in histories(false)) {
+        for prior in [Value::Null, created(&schema, &old)] {
+            for config in [&early, &new] {
+                let Plan { planned, replace } = plan(&schema, &prior, config);
+                prop_assert_eq!(core_rules::invalid(&schema.attributes, &prior, config, &planned), None, "prior {}, config {}, plan {}", prior, config, planned);
+                for path in replace {
+                    prop_assert!(!prior.at(&path).is_null() || !planned.at(&path).is_null(), "{} is in neither value", path);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_plan_after_an_apply_is_empty((schema, old, ..) in prop_oneof![histories(false), histories(true)]) {
+        let state = created(&schema, &old);
+        let Plan { planned, replace } = plan(&schema, &state, &old);
+        prop_assert_eq!(planned.to_string(), state.to_string(), "config {}", old);
+        prop_assert_eq!(replace, vec![]);
+    }
+
+    #[test]
+    fn the_plan_during_apply_keeps_what_the_saved_plan_knew((schema, old, early, new) in prop_oneof![histories(false), histories(true)]) {
+        for prior in [Value::Null, created(&schema, &old)] {
+            let (saved, last) = (plan(&schema, &prior, &early), plan(&schema, &prior, &new));
+            // A replacement is planned again as a create.
+            if saved.replace.is_empty() {
+                let ty = object_type(&schema.attributes);
+                prop_assert!(core_rules::compatible(&ty, &saved.planned, &last.planned), "prior {}, early {}, new {}, saved {}, last {}", prior, early, new, saved.planned, last.planned);
+                prop_assert_eq!(last.replace, vec![], "an update became a replacement: prior {}, early {}, new {}", prior, early, new);
+            }
+        }
+    }
+}

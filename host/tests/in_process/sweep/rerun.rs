@@ -1,0 +1,117 @@
+//! Does a scenario's recorded writes again, live. A cassette has no order, and its ids are those of another run.
+
+use std::collections::BTreeMap;
+
+use tfwasm::cassette::{Cassette, Record};
+use tfwasm::codec::{Strays, conform, with_empty_blocks};
+use tfwasm::lifecycle::{Kind, Provider};
+use tfwasm_model::Value;
+use tfwasm_model::schema::object_type;
+
+use super::applier::Applier;
+use super::stand_in::StandIn;
+
+/// Shorter text is too common to be taken for an id.
+const ID_LENGTH: usize = 6;
+
+struct Object {
+    type_name: String,
+    recorded: Value,
+    live: Value,
+}
+
+pub struct Rerun<'a> {
+    provider: &'a Provider,
+    stand_in: &'a StandIn,
+    settings: Option<Value>,
+    objects: Vec<Object>,
+    /// What each recorded id is in this run.
+    renamed: BTreeMap<String, String>,
+}
+
+/// A write that is ready to be done, and the state before it.
+pub struct Turn<'a> {
+    pub applier: Applier<'a>,
+    pub prior: Value,
+}
+
+fn mentions(value: &Value, text: &str) -> bool {
+    value.as_str().is_some_and(|own| own.contains(text)) || value.children().any(|child| mentions(child, text))
+}
+
+/// The writes of one command. An object that a refresh found gone was deleted behind Terraform's back.
+pub fn writes(cassette: &Cassette) -> Vec<&Record> {
+    let is_write = |record: &&Record| {
+        matches!(record.kind, Kind::Create | Kind::Update | Kind::Delete) || record.kind == Kind::Read && record.result.state.is_null()
+    };
+    cassette.operations.iter().filter(is_write).filter(|record| record.result.error().is_none()).collect()
+}
+
+/// Whether `other` has to come first: it makes what `record` names, or still names what `record` deletes.
+pub fn waits_for(record: &Record, other: &Record) -> bool {
+    let names = |user: &Value, object: &Value| {
+        ["id", "arn", "name"].iter().any(|key| object[key].as_str().is_some_and(|id| id.len() >= ID_LENGTH && object[key] != user[key] && mentions(user, id)))
+    };
+    match record.result.state.is_null() {
+        true => other.type_name != record.type_name && names(&other.inputs.prior, &record.inputs.prior),
+        false => other.kind == Kind::Create && names(&record.inputs.config, &other.result.state),
+    }
+}
+
+impl<'a> Rerun<'a> {
+    pub fn new(provider: &'a Provider, stand_in: &'a StandIn) -> Rerun<'a> {
+        Rerun { provider, stand_in, settings: None, objects: Vec::new(), renamed: BTreeMap::new() }
+    }
+
+    async fn configure(&mut self, cassette: &Cassette, settings: &Value) {
+        if self.settings.as_ref() != Some(settings) {
+            let configures = cassette.operations.iter().filter(|record| record.kind == Kind::Configure);
+            let recorded = configures.max_by_key(|record| record.result.state == *settings).unwrap();
+            let schema = &self.provider.package.manifest.provider;
+            let block = conform(&object_type(schema), &Value::Map(recorded.inputs.config.entries().clone()), Strays::Drop).unwrap();
+            let said = self.provider.configure(with_empty_blocks(schema, block), self.stand_in.variables.clone()).await;
+            assert!(said.iter().all(|diagnostic| !diagnostic.is_error()), "{said:?}");
+            self.settings = Some(settings.clone());
+        }
+    }
+
+    fn position(&self, record: &Record) -> Option<usize> {
+        let prior = &record.inputs.prior;
+        let likeness = |(_, object): &(usize, &Object)| {
+            (object.recorded["id"] == prior["id"], prior.entries().iter().filter(|(name, value)| object.recorded[name] == **value).count())
+        };
+        let of_type = self.objects.iter().enumerate().filter(|(_, object)| object.type_name == record.type_name && !prior.is_null());
+        of_type.max_by_key(likeness).map(|(position, _)| position)
+    }
+
+    pub async fn turn(&mut self, cassette: &Cassette, record: &Record) -> Turn<'a> {
+        self.configure(cassette, &record.inputs.settings).await;
+        let route = &self.provider.package.resources[&record.type_name];
+        let live_text = |text: &str| match self.renamed.get(text) {
+            Some(whole) => whole.clone(),
+            None => self.renamed.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new)),
+        };
+        let config = record.inputs.config.map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| live_text(text).into()));
+        let config = with_empty_blocks(&route.schema.attributes, conform(&route.ty, &config, Strays::Refuse).unwrap());
+        let prior = self.position(record).map(|position| self.objects[position].live.clone()).unwrap_or_default();
+        Turn { applier: Applier { provider: self.provider, route, config }, prior }
+    }
+
+    pub fn done(&mut self, record: &Record, live: Value) {
+        if let Some(position) = self.position(record) {
+            self.objects.remove(position);
+        }
+        self.learn(&record.result.state, &live);
+        if !live.is_null() {
+            self.objects.push(Object { type_name: record.type_name.clone(), recorded: record.result.state.clone(), live });
+        }
+    }
+
+    fn learn(&mut self, recorded: &Value, live: &Value) {
+        match (recorded, live) {
+            (Value::String(old), Value::String(new)) if old != new && old.len() >= ID_LENGTH => drop(self.renamed.insert(old.clone(), new.clone())),
+            (Value::List(old), Value::List(new)) if old.len() == 1 => new.iter().take(1).for_each(|new| self.learn(&old[0], new)),
+            _ => recorded.entries().iter().for_each(|(name, old)| self.learn(old, &live[name])),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+"""`./x bench [compare|growth|overlay...]`. docs/performance.md gives the method."""
