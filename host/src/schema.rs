@@ -99,6 +99,7 @@ fn check_references(attributes: &Attributes, root: &Attributes) -> Result<()> {
         let tested = conditions
             .into_iter()
             .flatten()
+            .chain(attribute.refuse_when.iter().map(|refusal| &refusal.when))
             .flat_map(|condition| condition.paths())
             .map(|(path, from_root)| (path.clone(), from_root));
         let siblings = attribute.conflicts_with.iter().chain(&attribute.requires).chain(&attribute.exactly_one_of);

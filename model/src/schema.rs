@@ -103,6 +103,8 @@ sparse! {
         /// Otherwise it gets no default, and is an error if it is configured.
         pub allowed_when: Option<Condition>,
         pub required_when: Option<Condition>,
+        /// What the API is certain to refuse, where this attribute applies.
+        pub refuse_when: Vec<Refusal>,
         /// Why configuring it is an error.
         pub unsupported: Option<String>,
         /// Why configuring it only earns a warning.
@@ -164,6 +166,15 @@ sparse! {
         /// A sibling that gives the prefix instead, when it is set.
         pub prefix_from: Option<String>,
     }
+}
+
+/// A configuration for which the condition holds is an error.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Refusal {
+    pub when: Condition,
+    /// A sentence for the user.
+    pub because: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -149,7 +149,7 @@ impl Package {
             anyhow::Ok(package)
         };
         read().with_context(|| {
-            format!("{} is not a whole tfwasm package; make it with `tfwasm install`", folder.display())
+            format!("the package {} is damaged; run the same `tfwasm install` again with --force", folder.display())
         })
     }
 }

@@ -20,6 +20,7 @@ pub fn validate(owner: &str, schema: &Schema, config: &Value) -> Vec<Diagnostic>
         validator.found.push(Diagnostic::warning(format!("{owner} is deprecated"), reason));
     }
     validator.object(&schema.attributes, config, &root, &Path::root());
+    validator.refusals(&schema.attributes, &root, &Path::root());
     validator.found
 }
 
@@ -79,6 +80,21 @@ impl Validator<'_> {
                     self.present(attribute, value, drafted, &path);
                     self.contents(attribute, value, &drafted[name], &path);
                 }
+            }
+        }
+    }
+
+    /// What does not apply is not sent, so nothing inside it is refused.
+    fn refusals(&mut self, attributes: &Attributes, drafted: &Value, path: &Path) {
+        let root = self.root;
+        for (name, attribute) in attributes.iter().filter(|(_, each)| each.applies(drafted, root) == Some(true)) {
+            let path = path.join(name);
+            for refusal in attribute.refuse_when.iter().filter(|each| each.when.holds(drafted, root) == Some(true)) {
+                self.error(&path, format!("would be refused. {}", refusal.because.trim_end_matches('.')));
+            }
+            let Some(nested) = &attribute.nested else { continue };
+            for (step, element) in elements(nested, &drafted[name]) {
+                self.refusals(&nested.attributes, element, &step.map_or_else(|| path.clone(), |step| path.join(step)));
             }
         }
     }

@@ -137,5 +137,5 @@ fn rules(attribute: &Attribute) -> Vec<String> {
         attribute.no_effect.as_ref().map(|reason| format!("No effect: {}.", reason.trim_end_matches('.'))),
         attribute.deprecated.as_ref().map(|reason| format!("Deprecated: {}.", reason.trim_end_matches('.'))),
     ];
-    found.into_iter().flatten().collect()
+    found.into_iter().flatten().chain(attribute.refuse_when.iter().map(|refusal| refusal.because.clone())).collect()
 }

@@ -99,7 +99,7 @@ fn load(wasm: &[u8]) -> Result<Component> {
 impl Code {
     pub(super) async fn link(&self) -> Result<PluginPre<Guest>> {
         let component = match self.clone() {
-            Code::Packaged(path) => map_file(&path).context("the package is damaged; install the provider again")?,
+            Code::Packaged(path) => map_file(&path).context("the package is damaged; run the same `tfwasm install` again with --force")?,
             Code::Wasm(wasm) => tokio::task::spawn_blocking(move || load(&wasm)).await??,
         };
         let engine = engine()?;

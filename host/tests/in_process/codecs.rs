@@ -12,7 +12,7 @@ static KNOWN: [Value; 1] = [Value::Null];
 static ANY: [Value; 2] = [Value::Null, Value::Unknown];
 
 fn typed_values(holes: &'static [Value]) -> impl Strategy<Value = (Type, Value)> {
-    types().prop_flat_map(|ty| (typed(&ty, holes), Just(ty))).prop_map(|(value, ty)| (ty, value))
+    types().prop_flat_map(move |ty| (typed(&ty, holes), Just(ty))).prop_map(|(value, ty)| (ty, value))
 }
 
 fn without_types(value: &Value) -> Value {

@@ -15,7 +15,8 @@ const GRAMMAR: Grammar = Grammar {
             keep_unset volatile may_be_empty unreturned resolved local key",
     valued: "rename default default_from generate prefix_from replace_when changes_with applies_when allowed_when \
              required_when filled_when unsupported no_effect deprecated renamed_from equivalence store one_of min max \
-             min_length max_length pattern format min_items max_items conflicts_with requires exactly_one_of",
+             min_length max_length pattern format min_items max_items conflicts_with requires exactly_one_of \
+             refuse_when",
 };
 
 const CONTRADICTIONS: [(&str, &str); 7] = [
@@ -184,6 +185,11 @@ impl Field {
             }
             _ => Ok(()),
         };
+        let check_condition = |text: &str| {
+            let condition = text.parse::<Condition>().map_err(|cause| Error::new_spanned(value, cause))?;
+            let beside = condition.paths().filter(|(_, from_root)| !from_root);
+            beside.filter_map(|(path, _)| path.steps().first()).try_for_each(|name| sibling(name))
+        };
         let variant = |name: &str| format_ident!("{}", name.to_upper_camel_case(), span = value.span());
         Ok(match name.as_str() {
             "rename" => quote!(),
@@ -199,11 +205,17 @@ impl Field {
             "min_items" => quote!(attribute.min_items = #value;),
             "min" | "max" | "min_length" | "max_length" | "max_items" => quote!(attribute.#option = Some(#value);),
             "replace_when" | "applies_when" | "allowed_when" | "required_when" | "filled_when" => {
-                let parsed = literal(value)?.value().parse::<Condition>();
-                let condition = parsed.map_err(|cause| Error::new_spanned(value, cause))?;
-                let beside = condition.paths().filter(|(_, from_root)| !from_root);
-                beside.filter_map(|(path, _)| path.steps().first()).try_for_each(|name| sibling(name))?;
+                check_condition(&literal(value)?.value())?;
                 quote!(attribute.#option = #value.parse().ok();)
+            }
+            "refuse_when" => {
+                let text = literal(value)?.value();
+                let Some((when, because)) = text.split_once(": ") else {
+                    return Err(Error::new_spanned(value, "write the condition, a colon, and why it is refused"));
+                };
+                check_condition(when)?;
+                let refusal = quote!(|when| schema::Refusal { when, because: #because.into() });
+                quote!(attribute.refuse_when.extend(#when.parse().map(#refusal));)
             }
             "changes_with" | "renamed_from" | "one_of" | "conflicts_with" | "requires" | "exactly_one_of" => {
                 let items = split(&literal(value)?.value());

@@ -86,10 +86,8 @@ impl Sweep {
     async fn command(&mut self, rerun: &mut Rerun<'_>, stand_in: &StandIn, cassette: &Cassette) -> Result<(), String> {
         let mut pending = rerun::writes(cassette);
         'next: while !pending.is_empty() {
-            pending.sort_by_cached_key({
-                let all = pending.clone();
-                move |record| (all.iter().any(|other| other != record && rerun::waits_for(record, other)), !record.result.state.is_null())
-            });
+            let all = pending.clone();
+            pending.sort_by_cached_key(|record| (all.iter().any(|other| other != record && rerun::waits_for(record, other)), !record.result.state.is_null()));
             // What the API refuses now may work after another write.
             let mut refusals = Vec::new();
             for (position, record) in pending.iter().enumerate() {
