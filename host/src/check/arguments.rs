@@ -81,7 +81,7 @@ async fn changes(subject: &Subject, case: &Case, prior: &Value, base: &Trial, (p
     for value in candidates::others(attribute, &current.with_unknowns_as_null()) {
         let Some(config) = with(subject, &base.config, path, &value) else { continue };
         let Some(trial) = plan(subject, case, prior, config).await else { continue };
-        let is_warned = trial.warned.iter().any(|warned| format!("{}.", name_of(path)).starts_with(&format!("{}.", name_of(warned))));
+        let is_warned = base.warned.iter().chain(&trial.warned).any(|warned| format!("{}.", name_of(path)).starts_with(&format!("{}.", name_of(warned))));
         let is_change = attribute.write_only || !equivalent(top, &base.planned[top_name].with_unknowns_as_null(), &trial.planned[top_name].with_unknowns_as_null());
         if is_change && !is_warned {
             found.push((value, trial));
@@ -121,7 +121,9 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
             continue;
         }
         // What the API chooses by itself need not be sent, so one value that changes nothing proves nothing.
-        let tried = changes(subject, case, &Value::Null, &base, argument, 2).await;
+        let mut tried = changes(subject, case, &Value::Null, &base, argument, 2).await;
+        // Nor does spelling out what the recorded object came to have unasked.
+        tried.retain(|(value, _)| !case.operation.inputs.config.at(path).is_null() || value != case.record.result.state.at(path));
         let mut is_ignored = !tried.is_empty();
         for (_, trial) in &tried {
             is_ignored = is_ignored && {

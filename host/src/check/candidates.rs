@@ -5,7 +5,8 @@ use tfwasm_model::{Type, Value};
 
 pub fn others(attribute: &Attribute, current: &Value) -> Vec<Value> {
     let mut found = of_type(attribute, &attribute.value_type(), current);
-    found.retain(|candidate| candidate != current);
+    let mut seen = std::collections::BTreeSet::from([current.clone()]);
+    found.retain(|candidate| seen.insert(candidate.clone()));
     found
 }
 

@@ -85,7 +85,12 @@ fn xml(answer: &Answer, element: roxmltree::Node, found: &mut Vec<Mutant>) {
     };
     add(Edit::Removed, element.range(), "");
     if let Some(content) = content {
-        add(Edit::Changed, content.range(), &altered(&answer.text[content.range()]));
+        let text = &answer.text[content.range()];
+        add(Edit::Changed, content.range(), &altered(text));
+        // An attribute may be cut from the start of a long field, as a name's prefix or a parent's ARN is.
+        if let Some((start, rest)) = text.split_at_checked(1).filter(|(start, rest)| start != &"&" && rest.len() > 24) {
+            add(Edit::Changed, content.range(), &(altered(start) + rest));
+        }
     }
     if let [first, .., last] = &children[..]
         && first.tag_name() == last.tag_name()

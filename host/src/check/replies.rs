@@ -46,6 +46,8 @@ struct Evidence {
     following: BTreeSet<String>,
     /// The fields that held something, by their plain names.
     offered: BTreeMap<String, String>,
+    /// Most fields are the same in every read, and removing each once is enough.
+    tried: BTreeSet<(String, String)>,
 }
 
 pub async fn check(subject: &Subject) {
@@ -79,11 +81,14 @@ async fn mutate(subject: &Subject, case: &Case, before: &Run, mut evidence: Opti
             if evidence.is_none() && edit != Edit::Removed {
                 continue;
             }
+            let verb = if edit == Edit::Removed { "Removing" } else if edit == Edit::Changed { "Changing" } else { "Reversing" };
+            let mutation = format!("{verb} `{field}` in the reply to {}", exchange.operation);
+            if evidence.as_deref_mut().is_some_and(|evidence| !evidence.tried.insert((mutation.clone(), was.clone())) && edit == Edit::Removed) {
+                continue;
+            }
             let mut script = Script::of(case);
             script.next[position].response = Some(answer);
             let after = subject.run(case, &case.operation, script).await;
-            let verb = if edit == Edit::Removed { "Removing" } else if edit == Edit::Changed { "Changing" } else { "Reversing" };
-            let mutation = format!("{verb} `{field}` in the reply to {}", exchange.operation);
             if let Some(error) = after.outcome.error().filter(|_| after.has_crashed()) {
                 subject.report(Fault::Crash, &Path::root(), format!("{mutation}: {}", error.detail), BEAR_IT);
             }

@@ -59,6 +59,8 @@ impl Run {
 }
 
 struct Stage {
+    /// The case's first time and random number, so that a generated name is the recorded one.
+    drawn: (Option<u64>, Option<u64>),
     script: Mutex<Script>,
     /// Tried from the end: the case's own exchanges, then one of each operation from the type's other cases.
     fallback: Mutex<Vec<Exchange>>,
@@ -80,7 +82,8 @@ impl Subject {
             fallback.extend(case.record.exchanges.iter().cloned());
         }
         let facts = self.cases.iter().flat_map(|other| other.record.facts.clone()).collect();
-        let stage = Arc::new(Stage { script: script.into(), fallback: fallback.into(), facts, sent: Mutex::default(), waits: Mutex::default() });
+        let drawn = (case.record.clock.first().copied(), case.record.random.first().copied());
+        let stage = Arc::new(Stage { drawn, script: script.into(), fallback: fallback.into(), facts, sent: Mutex::default(), waits: Mutex::default() });
         let outcome = self.provider.run_in(operation, stage.clone()).await;
         self.runs.fetch_add(1, Ordering::Relaxed);
         let (sent, ran_dry) = std::mem::take(&mut *stage.sent.lock());
@@ -123,10 +126,10 @@ impl World for Stage {
 
     /// The same in every run, so that only a mutation makes requests differ.
     fn now(&self) -> u64 {
-        1_800_000_000_000
+        self.drawn.0.unwrap_or(1_800_000_000_000)
     }
 
     fn random(&self) -> u64 {
-        0x1234_5678_9abc_def0
+        self.drawn.1.unwrap_or(0x1234_5678_9abc_def0)
     }
 }

@@ -74,7 +74,11 @@ impl Reconciler<'_> {
         if !is_unordered(attribute) {
             let partners = counterparts(attribute, nested, found, expected);
             return map_elements(nested, found, |position, element| {
-                self.object(&nested.attributes, partners[position], element)
+                // The legacy SDK stores a block of which the API says nothing as nulls, without its defaults.
+                match self.legacy && [element, partners[position]].into_iter().all(legacy::has_only_nulls) {
+                    true => element.clone(),
+                    false => self.object(&nested.attributes, partners[position], element),
+                }
             });
         }
         let sought = map_elements(nested, expected, |_, element| self.sought(&nested.attributes, element));

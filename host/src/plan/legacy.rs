@@ -67,7 +67,7 @@ pub fn with_zero_members(schema: &Schema, state: Value) -> Value {
     schema.attributes.iter().map(top_level).collect()
 }
 
-fn has_only_nulls(value: &Value) -> bool {
+pub fn has_only_nulls(value: &Value) -> bool {
     value.as_text().is_none() && value.children().all(has_only_nulls)
 }
 
