@@ -8,7 +8,7 @@ use tfwasm_model::schema::{Attribute, Attributes};
 use crate::plan::elements;
 
 /// A shorter secret could be part of any word, so it is replaced only where it is a whole value.
-const SHORT: usize = 8;
+pub const SHORT: usize = 8;
 
 /// The secrets of one operation, numbered in the order in which they were learnt.
 #[derive(Default)]
@@ -139,14 +139,13 @@ impl Secrets {
     }
 
     pub fn redact_value(&self, value: &Value) -> Value {
-        replace_in_value(value, &self.table())
+        let table = self.table();
+        value.map_leaves(&mut |leaf| {
+            leaf.as_str()
+                .and_then(|text| replace_in_any_encoding(text, &table))
+                .map_or_else(|| leaf.clone(), Value::from)
+        })
     }
-}
-
-pub fn replace_in_value(value: &Value, table: &[(String, String)]) -> Value {
-    value.map_leaves(&mut |leaf| {
-        leaf.as_str().and_then(|text| replace_in_any_encoding(text, table)).map_or_else(|| leaf.clone(), Value::from)
-    })
 }
 
 /// Replaces the first of each pair by the second, in one pass and longest first. None if none occurs.
@@ -156,8 +155,12 @@ pub fn replace_in_any_encoding(text: &str, table: &[(impl AsRef<str>, impl AsRef
         // No encoding changes a letter or digit, so those at the start make a quick search.
         let plain = &secret[..secret.find(|letter: char| !letter.is_ascii_alphanumeric()).unwrap_or(secret.len())];
         let Some(first) = secret.chars().next() else { continue };
-        let starts = text.match_indices([first, '%', '\\', '&', '+']).map(|(start, _)| start);
-        for start in starts.filter(|start| text[*start..].starts_with(plain)) {
+        let next = |from: usize| {
+            let rest = &text[text.ceil_char_boundary(from)..];
+            let found = if plain.is_empty() { rest.find([first, '%', '\\', '&', '+']) } else { rest.find(plain) };
+            found.map(|offset| text.len() - rest.len() + offset)
+        };
+        for start in std::iter::successors(next(0), |start| next(start + 1)) {
             let is_whole = |end: usize| {
                 (start == 0 || text[..start].ends_with(['"', '\'', '>', '=']))
                     && (end == text.len() || text[end..].starts_with(['"', '\'', '<', '&', '\\']))

@@ -10,7 +10,10 @@ use tfwasm_model::Value;
 
 use super::{Answer, Record};
 use crate::lifecycle::Kind;
-use crate::secrets::{is_placeholder, replace_in_any_encoding, replace_in_value, spellings};
+use crate::secrets::{SHORT, is_placeholder, replace_in_any_encoding, spellings};
+
+/// The longest twin value that is looked for inside other text.
+const TWIN_BYTES: usize = 300;
 
 /// From recorded text to today's.
 #[derive(Clone, Default)]
@@ -51,14 +54,13 @@ impl Bindings {
     ) -> Option<Bindings> {
         match (recorded.untyped(), now.untyped()) {
             (Value::String(recorded), Value::String(now)) => {
-                let is_variable = is_placeholder(recorded) || twins.contains(recorded) && twins.contains(now);
-                let holds_variable =
-                    || recorded.contains("__secret_") || twins.iter().any(|twin| recorded.contains(twin));
+                let is_variable = is_placeholder(recorded) || recorded != now && differ_by_twins(recorded, now, twins);
                 let fits = match is_variable {
                     true => self.0.entry(recorded.clone()).or_insert_with(|| now.clone()) == now,
                     false => {
                         recorded == now
-                            || if is_first_pass { holds_variable() } else { self.as_recorded(now) == *recorded }
+                            || is_first_pass && recorded.contains("__secret_")
+                            || self.to_recorded().text(now) == *recorded
                     }
                 };
                 fits.then_some(self)
@@ -99,45 +101,88 @@ impl Bindings {
         })
     }
 
-    /// Pairs of today's text and the recorded text for it.
-    fn table(&self) -> Vec<(String, String)> {
-        let spelled = |(recorded, now): (&String, &String)| {
-            if is_placeholder(recorded) { spellings(now, recorded) } else { vec![(now.clone(), recorded.clone())] }
-        };
-        self.0.iter().flat_map(spelled).filter(|(now, recorded)| now != recorded).collect()
+    fn to_recorded(&self) -> Translation<'_> {
+        let (secrets, twins): (Vec<_>, Vec<_>) = self.0.iter().partition(|(recorded, _)| is_placeholder(recorded));
+        let secrets = secrets.into_iter().flat_map(|(recorded, now)| spellings(now, recorded));
+        Translation {
+            secrets: secrets.filter(|(now, recorded)| now != recorded).collect(),
+            twins: twins.into_iter().map(|(recorded, now)| (now.as_str(), recorded.as_str())).collect(),
+        }
     }
 
-    fn as_recorded(&self, now: &str) -> String {
-        replace_in_any_encoding(now, &self.table()).unwrap_or_else(|| now.into())
+    fn to_today(&self) -> Translation<'_> {
+        let Translation { secrets, mut twins } = self.to_recorded();
+        // Today's twin takes the recorded one's place in turn, so that a list of all objects still holds both.
+        twins.extend(twins.clone().into_iter().map(|(now, recorded)| (recorded, now)));
+        Translation { secrets: secrets.into_iter().map(|(now, recorded)| (recorded, now)).collect(), twins }
     }
 
     pub fn value_as_recorded(&self, now: &Value) -> Value {
-        replace_in_value(now, &self.table())
-    }
-
-    fn reversed(&self) -> Vec<(String, String)> {
-        let mut table: Vec<_> = self.table().into_iter().map(|(now, recorded)| (recorded, now)).collect();
-        // A list of all objects must still hold both twins.
-        let displaced = self.0.iter().filter(|(recorded, now)| !is_placeholder(recorded) && !self.0.contains_key(*now));
-        table.extend(displaced.map(|(recorded, now)| (now.clone(), recorded.clone())));
-        table
+        self.to_recorded().value(now)
     }
 
     pub fn restore(&self, recorded: &Value) -> Value {
-        replace_in_value(recorded, &self.reversed())
+        self.to_today().value(recorded)
     }
 
     pub fn restore_answer(&self, recorded: &Answer) -> Answer {
-        let mut table = self.reversed();
-        let json = replace_in_value(&recorded.json, &table);
+        let mut translation = self.to_today();
+        let json = translation.value(&recorded.json);
         if recorded.text.trim_start().starts_with('<') {
-            table
-                .iter_mut()
-                .for_each(|(_, now)| *now = now.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
+            for (_, now) in &mut translation.secrets {
+                *now = now.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            }
         }
-        let text = replace_in_any_encoding(&recorded.text, &table).unwrap_or_else(|| recorded.text.clone());
-        Answer { json, text, ..recorded.clone() }
+        let headers = recorded.headers.iter().map(|(name, value)| (name.clone(), translation.text(value))).collect();
+        Answer { json, headers, text: translation.text(&recorded.text), ..recorded.clone() }
     }
+}
+
+/// Bindings in one direction.
+struct Translation<'a> {
+    secrets: Vec<(String, String)>,
+    twins: BTreeMap<&'a str, &'a str>,
+}
+
+impl Translation<'_> {
+    fn text(&self, text: &str) -> String {
+        let longest = self.twins.keys().map(|twin| twin.len()).max().unwrap_or_default();
+        let swapped = replace_words(text, longest, |word| self.twins.get(word).copied());
+        replace_in_any_encoding(&swapped, &self.secrets).unwrap_or(swapped)
+    }
+
+    fn value(&self, value: &Value) -> Value {
+        value.map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| self.text(text).into()))
+    }
+}
+
+/// As `192.0.2.1/32` and `192.0.2.2/32` do, if twins have those addresses.
+fn differ_by_twins(one: &str, other: &str, twins: &BTreeSet<String>) -> bool {
+    let blanked =
+        |text: &str| replace_words(text, text.len().min(TWIN_BYTES), |word| twins.contains(word).then_some("\0"));
+    !twins.is_empty() && (twins.contains(one) && twins.contains(other) || blanked(one) == blanked(other))
+}
+
+/// Replaces what stands on its own, longest first: `192.0.2.1` is not in `192.0.2.12`, nor `1` in either.
+fn replace_words<'a>(text: &str, longest: usize, replacement: impl Fn(&str) -> Option<&'a str>) -> String {
+    let word_at = |start: usize| {
+        let ends = (start + 1..=text.len().min(start + longest)).rev().filter(|end| text.is_char_boundary(*end));
+        let stands_alone = |end: &usize| {
+            let joins = |letter: char| letter.is_alphanumeric() || end - start < SHORT && ".-_:".contains(letter);
+            !text[..start].ends_with(joins) && !text[*end..].starts_with(joins)
+        };
+        ends.filter(stands_alone).find_map(|end| Some((end, replacement(&text[start..end])?)))
+    };
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (start, _) in
+        text.char_indices().filter(|(start, _)| longest > 0 && !text[..*start].ends_with(char::is_alphanumeric))
+    {
+        if let Some((end, word)) = (start >= done).then(|| word_at(start)).flatten() {
+            replaced.extend([&text[done..start], word]);
+            done = end;
+        }
+    }
+    replaced + &text[done..]
 }
 
 fn has_variable(values: &[Value], twins: &BTreeSet<String>) -> bool {
@@ -146,4 +191,22 @@ fn has_variable(values: &[Value], twins: &BTreeSet<String>) -> bool {
             || value.children().any(|child| inside(child, twins))
     }
     values.iter().any(|value| inside(value, twins))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn twins_stand_for_each_other_inside_text_but_not_inside_words() {
+        let twins = ["192.0.2.1", "192.0.2.2", "7", "8"].map(String::from).into();
+        let list = |texts: &[&str]| texts.iter().copied().map(Value::from).collect::<Value>();
+        let mut bindings = Bindings::default();
+        assert!(bindings.unify(&list(&["192.0.2.1", "/apps/7"]), &list(&["192.0.2.2", "/apps/8"]), &twins));
+        assert_eq!(
+            bindings.restore(&list(&["192.0.2.1/32", "192.0.2.12", "192.0.2.2", "/apps/7/ips"])),
+            list(&["192.0.2.2/32", "192.0.2.12", "192.0.2.1", "/apps/8/ips"])
+        );
+        assert!(!Bindings::default().unify(&"1.7".into(), &"1.8".into(), &twins));
+    }
 }
