@@ -213,9 +213,12 @@ def test_a_failed_delete_keeps_exactly_what_still_exists(api, probe):
     space.apply().ok()
     Script(api, plays)
 
-    errors = diagnostics(space.destroy("-json"))
+    # Terraform gives the diagnostics of a destroy no address.
+    [errors] = diagnostics(space.destroy("-json")).values()
 
-    assert_said(errors, {"refused": "AccessDenied", "broken": "Internal", "page_not_found": "web page"})
+    assert errors.count("Cannot delete") == 3
+    assert all(phrase in errors for phrase in ("AccessDenied", "Internal", "web page"))
+    assert names(api) == ["broken", "page_not_found", "refused"]
     assert_tracked(api, space)
 
 

@@ -27,6 +27,7 @@ resource "probe_thing" "child" {
   count  = 4
   name   = "child-${count.index}"
   parent = probe_nameless.twin[count.index].address
+  colour = "${probe_nameless.twin[count.index].id}/red"
 }
 data "probe_request" "late" { path = "/echo/${probe_thing.aliased.id}" }
 variable "size" { default = 1 }
@@ -41,7 +42,7 @@ def summary(space):
             instances[f"probe_thing.child[{number}]"]["parent"]
             == instances[f"probe_nameless.twin[{number}]"]["address"]
         )
-    kept = [{**each, "parent": None, "answer": None} for each in instances.values()]
+    kept = [{**each, "parent": None, "colour": None, "answer": None} for each in instances.values()]
     return sorted(json.dumps(each, sort_keys=True) for each in kept)
 
 

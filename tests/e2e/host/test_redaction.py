@@ -9,8 +9,8 @@ from e2e.host.support import PATIENCE, Script, block, diagnostics, things
 from e2e.host.traces import traces
 
 GIVEN = {
-    "password": 'password/Mm+Nn=Oo&Pp"password-end',
-    "passphrase": 'pass phrase+Qq=Rr&Ss"é\\<passphrase-end',
+    "password": 'password/Mm+Nn=Oo&Pp"\\password-end',
+    "passphrase": 'pass phrase+Qq=Rr&Ss"é<passphrase-end',
     "note": 'private-note/Tt+Uu=Vv&Ww"note-end',
 }
 SECRETS = [TOKEN, ISSUED, SESSION, *GIVEN.values()]

@@ -16,7 +16,7 @@ def test_a_harmful_mistake_ends_in_an_error_that_names_the_attribute(api, probe,
 
     named = {
         "aws": ['`ip_address_type` was planned as "ipv6", but reads back as "ipv4"'],
-        "google": ["`network_interface.0.network_ip`", "`network_interface.0.access_config.0.nat_ip`"],
+        "google": ["`network_interface[0].network_ip`", "`network_interface[0].access_config[0].nat_ip`"],
         "openstack": ["`rule` has an element that was not planned"],
         "fastly": ["`s3logging", "s3_secret_key`"],
     }
@@ -31,21 +31,14 @@ def test_a_harmful_mistake_ends_in_an_error_that_names_the_attribute(api, probe,
     assert [len(group["rule"]) for group in api.stored("secgroup").values()] == [4]
 
 
-def test_fly_3_an_object_with_a_blank_key_is_named_and_never_taken_for_gone(api, probe):
+def test_fly_3_a_value_that_create_leaves_blank_comes_from_read(api, probe):
     space = probe(CONFIGS["fly"])
 
-    errors = diagnostics(space.apply("-json"))
-    assert_tracked(api, space)
-    space.apply("-refresh-only")
+    space.converge()
 
-    assert_tracked(api, space)
-    assert_said(errors, {"fly": "`address`"})
-
-
-def test_fly_3_a_value_that_create_does_not_return_comes_from_read(api, probe):
-    space = probe('resource "probe_nameless" "this" {}')
-    space.apply().ok()
-    assert space.instances()["probe_nameless.this"]["address"] == "192.0.2.1"
+    assert space.instances()["probe_ip.fly"]["address"] == "192.0.2.1"
+    space.destroy().ok()
+    assert api.objects() == []
 
 
 def test_stackit_265_a_null_has_no_type_to_get_wrong(api, probe):

@@ -71,9 +71,9 @@ def test_check_finds_each_harmful_mistake_offline(built, faulty):
 
     found = findings(run)
     assert run.code == 3
+    # The Fly mistake does no harm here, since the state comes from `read`.
     assert found.keys() == {
         ("probe_target_group", "ip_address_type", "not_sent"),
-        ("probe_ip", "address", "not_as_planned"),
         ("probe_instance", "network_interface.access_config.nat_ip", "not_as_planned"),
         ("probe_secgroup", "rule", "not_as_planned"),
         ("probe_service", "s3logging.s3_secret_key", "not_as_planned"),
