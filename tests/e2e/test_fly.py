@@ -301,6 +301,20 @@ def test_parallel_creates_fit_the_rate_limit_and_a_late_app(workspace, fly):
     assert fly.objects() == ["app example-app"]
 
 
+def test_the_token_comes_from_flyctl_last_and_a_missing_one_is_named(workspace, fly):
+    work = workspace("fly", fly, APP)
+    del work.environment["FLY_API_TOKEN"]
+    work.apply().fails("There is no Fly token", "fly_api_token", "FLY_API_TOKEN", ".fly/config.yml")
+    assert fly.requests == []
+
+    fly.token = "fm2_login"
+    (work.folder / "home/.fly").mkdir(parents=True)
+    (work.folder / "home/.fly/config.yml").write_text("\ufeffaccess_token: fm2_login\n", newline="\r\n")
+    work.apply(FLY_ACCESS_TOKEN="fm2_other").fails("401")
+    work.apply().ok()
+    assert {request.headers["authorization"] for request in fly.requests} == {"FlyV1 fm2_other", "FlyV1 fm2_login"}
+
+
 def test_a_secret_reaches_the_machine_and_nothing_else(workspace, fly, tmp_path):
     def config(revision):
         value = f'value_wo = "hunter/two+{revision}=&\\""\n value_wo_version = {revision}'
