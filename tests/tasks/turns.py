@@ -13,6 +13,7 @@ from clouds.kit import Cloud
 from tasks.terraform import Workspace
 
 Variables = Mapping[str, str]
+_PROSE = ("description", "description_kind", "deprecation_message")
 
 
 def official_plugins() -> Path:
@@ -32,11 +33,13 @@ def take_turns(
     """Runs the steps twice, with each provider going first once. Exits with a list of what differed.
 
     A step is the configuration's variables. The providers alternate in applying the steps and the final destroy.
-    After each step both must plan nothing, and a refresh by either must store the same values.
+    After each step both must plan nothing, and a refresh by either must store the same values. Each of our types
+    must also have the official schema.
 
     Both mirrors hold the provider under the address that `config` names. `extra_environment` gives variables for
-    both. `known_faults` gives a reason for each `address` that the official provider may plan to change, and each
-    `address.attribute` that may be stored differently. One that never shows is a failure too.
+    both. `known_faults` gives a reason for each `address` that the official provider may plan to change, each
+    `address.attribute` that may be stored differently, and each `type/path` where the schemas may differ. One that
+    never shows is a failure too.
     """
     found: dict[str, str] = {}
     for order in (("tfwasm", "official"), ("official", "tfwasm")):
@@ -45,6 +48,8 @@ def take_turns(
             players = {who: Workspace(Path(scratch) / who, config, mirrors[who], cloud) for who in order}
             for player in players.values():
                 player.environment.update(extra_environment(cloud) if extra_environment else {})
+            if order[0] == "tfwasm":
+                found.update(_schema_differences(_schemas(players["tfwasm"]), _schemas(players["official"])))
             found |= _play(cloud, players, steps)
 
     known = known_faults or {}
@@ -82,6 +87,27 @@ def _play(cloud: Cloud, players: Mapping[str, Workspace], steps: Sequence[Variab
     if (after := sorted(cloud.objects())) != before:
         raise SystemExit(f"The cloud held {before} at first, and holds {after} after the destroy by {last}")
     return found
+
+
+def _schemas(player: Workspace) -> dict[str, Any]:
+    """Each resource type's schema, with that of its identity."""
+    [provider] = json.loads(player.run("providers", "schema", "-json").ok().out)["provider_schemas"].values()
+    identities = provider.get("resource_identity_schemas", {})
+    return {name: schema | {"identity": identities.get(name)} for name, schema in provider["resource_schemas"].items()}
+
+
+def _schema_differences(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    def compare(path: str, one: Any, other: Any) -> Iterator[tuple[str, str]]:
+        if isinstance(one, dict) and isinstance(other, dict):
+            for key in one.keys() | other.keys():
+                # An attribute may be named `description` too.
+                if key not in _PROSE or path.endswith("/attributes"):
+                    yield from compare(f"{path}/{key}", one.get(key), other.get(key))
+        elif one != other:
+            yield path, f"tfwasm declares {one!r}, the official provider {other!r}"
+
+    for name, schema in ours.items():
+        yield from compare(name, schema, theirs.get(name))
 
 
 def _refreshed(player: Workspace, variables: Variables) -> dict[str, Any]:

@@ -100,6 +100,8 @@ KNOWN_FAULTS = {
     f"{_EVERY_PORT}.port_range_max": _READS_ZERO,
     "openstack_networking_secgroup_v2.web.stateful": _TOO_OLD,
     "openstack_networking_secgroup_v2.closed.stateful": _TOO_OLD,
+    "openstack_networking_secgroup_v2/block/attributes/stateful": _TOO_OLD,
+    "openstack_networking_secgroup_rule_v2/block/attributes/remote_address_group_id": _TOO_OLD,
 }
 
 
