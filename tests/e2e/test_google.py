@@ -5,6 +5,7 @@ import json
 import pytest
 
 from clouds.google import StandIn
+from clouds.kit import Response
 from tasks.terraform import ROOT
 
 ZONE = "projects/example-project/zones/us-west1-b"
@@ -96,6 +97,19 @@ def test_google_3835_and_2066_stop_change_start(workspace, cloud):
     assert stack.instances()["google_compute_instance.web"]["machine_type"] == "e2-medium"
 
 
+def test_a_subnetworks_project_is_sent_when_it_alone_changes(workspace, cloud):
+    def config(placement):
+        return HEAD + instance(
+            "web", "allow_stopping_for_update = true", network=f"network_interface {{\n{placement}\n}}\n"
+        )
+
+    stack = workspace("google", cloud, config('network = "default"\n subnetwork_project = "example-project"'))
+    assert "subnetwork_project` has no effect" in stack.apply().ok().text
+    stack.write(config('subnetwork = "default"\n subnetwork_project = "host-project"'))
+    stack.converge()
+    assert "/projects/host-project/" in live(cloud, "web")["networkInterfaces"][0]["subnetwork"]
+
+
 def test_google_9882_record_data_is_sent_and_its_spellings_plan_nothing(workspace, cloud):
     def config(six, text):
         records = record("six", "AAAA", f'["{six}"]') + record("text", "TXT", f'["{text}"]')
@@ -112,10 +126,14 @@ def test_google_9882_record_data_is_sent_and_its_spellings_plan_nothing(workspac
 
 
 def test_google_578_and_other_bad_configurations_are_refused_by_name(workspace, cloud):
+    elsewhere = "projects/host-project/regions/us-west1/subnetworks/default"
     resources = [
         instance("empty", boot="boot_disk {}\n"),
         instance("keyed", 'instance_encryption_key {\n kms_key_self_link = "k"\n }'),
         instance("tagged", network='network_interface {\n network = "default"\n vlan = 2\n }\n'),
+        instance(
+            "torn", network=f'network_interface {{\n subnetwork = "{elsewhere}"\n subnetwork_project = "b"\n }}\n'
+        ),
         instance("spot", "scheduling {\n preemptible = true\n }"),
         'resource "google_compute_disk" "pooled" {\n name = "pooled"\n storage_pool = "p"\n}\n',
         'resource "google_dns_managed_zone" "dotless" {\n name = "a"\n dns_name = "example.com"\n}\n',
@@ -127,6 +145,7 @@ def test_google_578_and_other_bad_configurations_are_refused_by_name(workspace, 
         "`network_interface[0].vlan` is not supported",
         "`storage_pool` is not supported",
         "automatic_restart = false",
+        "is in the project host-project",
         "`dns_name` must match",
     )
     stack.write(REQUIRED + instance("nowhere"))
@@ -159,6 +178,19 @@ def test_a_failed_operation_is_an_error_and_the_next_apply_recovers(workspace, c
     assert stack.instances() == {}
     stack.apply().ok()
     assert live(cloud, "web")["status"] == "RUNNING"
+
+
+def test_only_googles_own_404_means_gone(workspace, cloud):
+    stack = workspace("google", cloud, HEAD + instance("web") + MAIN_ZONE)
+    stack.apply().ok()
+    cloud.fault = lambda *_: Response(404, b"404 page not found")
+    stack.run("plan").fails("not one of Google's")
+    stack.destroy("-refresh=false").fails("not one of Google's")
+    assert len(stack.instances()) == 2
+    cloud.fault = None
+    cloud.call("DELETE", f"compute/v1/{ZONE}/instances/web")
+    cloud.call("DELETE", f"dns/v1/{DNS}/main")
+    assert list(stack.plan().values()) == ["create", "create"]
 
 
 def test_what_others_changed_survives_and_replaces_nothing(workspace, cloud):

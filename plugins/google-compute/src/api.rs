@@ -79,7 +79,7 @@ fn not_gone(error: Error) -> Error {
 
 /// A refusal carries the API's words, since other calls may follow it, as when an instance is started again.
 fn submit(request: Request) -> Result<Operation> {
-    let response = request.query("requestId", host::uuid()).send()?;
+    let response = json::send(request.query("requestId", host::uuid()))?;
     let reason = response.json::<Json>().ok().and_then(|reply| reply["error"].optional("message"));
     let explain = |mut error: Error| {
         error.message = reason.map_or(error.message, |reason| format!("Compute Engine refused: {reason}"));

@@ -1,6 +1,6 @@
 //! Google's JSON, which leaves out what is empty and writes 64-bit numbers as strings.
 
-use tfwasm_sdk::http::Request;
+use tfwasm_sdk::http::{Request, Response};
 use tfwasm_sdk::prelude::*;
 
 /// Reads the members of an object. One that is missing is empty.
@@ -44,9 +44,18 @@ impl Members for Json {
     }
 }
 
-/// The named object that a GET asks for, or None for a 404.
+/// Sends a request. A 404 means "gone" only in Google's own words, not in those of a proxy or a wrong endpoint.
+pub fn send(request: Request) -> Result<Response> {
+    let response = request.send()?;
+    if response.status == 404 && !response.json::<Json>().is_ok_and(|body| body["error"]["code"] == 404) {
+        bail!("The 404 is not one of Google's. Check the custom endpoint and any proxy.");
+    }
+    Ok(response)
+}
+
+/// The named object that a GET asks for, or None if it does not exist.
 pub fn find(request: Request) -> Result<Option<Json>> {
-    match request.find::<Json>()? {
+    match http::unless_gone(send(request)?.ok())?.map(|found| found.json::<Json>()).transpose()? {
         Some(object) if object.optional("name").is_none() => bail!("The API's reply names no object."),
         found => Ok(found),
     }

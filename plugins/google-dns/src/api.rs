@@ -60,7 +60,7 @@ impl Zone {
     }
 
     pub fn delete(&self) -> Result<()> {
-        let response = DNS.delete(self.path()).send()?;
+        let response = json::send(DNS.delete(self.path()))?;
         if response.status == 400 && response.text().contains("containerNotEmpty") {
             let message = "The zone still has record sets. Delete them, or set `force_destroy = true` and apply first.";
             return Err(Error::new(message).at("force_destroy"));

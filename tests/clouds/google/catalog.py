@@ -24,7 +24,7 @@ DISK_TYPES = {"pd-standard", "pd-balanced", "pd-ssd", "pd-extreme", "local-ssd"}
 }
 _MACHINE_TYPE = (
     r"f1-micro|g1-small|e2-(micro|small|medium)|((e2|n2|n2d)-)?custom-\d+-\d+(-ext)?"
-    r"|(e2|n1|n2|n2d|n4|c2|c3|t2a|t2d)-(standard|highmem|highcpu)-(1|2|4|8|16|32|64)"
+    r"|(e2|n1|n2|n2d|n4|c2|c3|c4|t2a|t2d)-(standard|highmem|highcpu)-(1|2|4|8|16|32|64)"
 )
 
 

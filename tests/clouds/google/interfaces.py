@@ -117,9 +117,9 @@ def update(write: Write) -> None:
     fingerprints.check("Network interface", given.get("fingerprint"), fingerprints.of(interface))
     if given.get("stackType", "IPV4_ONLY") != "IPV4_ONLY":
         raise invalid("resource.stackType", given["stackType"], "The subnetworks here have no IPv6 range.")
-    if any(
-        given.get(key) and last(given[key]) != last(interface[key]) for key in ("network", "subnetwork", "networkIP")
-    ):
+    # A link ends in any partial URL that names it.
+    moves = any(given.get(key) and not interface[key].endswith(given[key]) for key in ("network", "subnetwork"))
+    if moves or given.get("networkIP", interface["networkIP"]) != interface["networkIP"]:
         require_stopped(write)
         if not given.get("network") and not given.get("subnetwork"):
             given["subnetwork"] = interface["subnetwork"]

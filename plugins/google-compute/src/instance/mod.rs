@@ -162,6 +162,7 @@ impl Resource for Instance {
 
     fn validate(config: &InstancePlan, report: &Report) {
         metadata::validate(config, report);
+        config.network_interface.iter().enumerate().for_each(|(index, interface)| interface.validate(index, report));
         if let Some(scheduling) = &config.scheduling {
             scheduling.validate(report);
         }

@@ -89,6 +89,18 @@ impl Access {
 }
 
 impl Interface {
+    pub fn validate(&self, index: usize, report: &Report) {
+        let Some(project) = self.subnetwork_project.as_deref().filter(|project| !project.is_empty()) else { return };
+        let path = format!("network_interface.{index}.subnetwork_project");
+        match self.subnetwork.as_deref().filter(|subnetwork| !subnetwork.is_empty()).map(links::project) {
+            None => report.warn(&path, "`subnetwork_project` has no effect without `subnetwork`."),
+            Some(Some(linked)) if project != linked && project != Report::UNKNOWN => {
+                report.error(&path, format!("`subnetwork` is in the project {linked}. Name that one, or none."));
+            }
+            Some(_) => {}
+        }
+    }
+
     fn placement(&self, zone: &Place) -> Json {
         json!({
             "network": self.network.as_ref().map(|network| zone.refer_globally("networks", network)),

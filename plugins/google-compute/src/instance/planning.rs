@@ -107,6 +107,14 @@ fn plan_placement(draft: &mut Draft<Instance>, interface: &str) -> bool {
         }
     }
     let places = ["network", "subnetwork", "subnetwork_project"].map(|member| format!("{interface}.{member}"));
+    let [_, subnetwork, project] = &places;
+    if let (old @ Value::String(link), new) = values(draft, subnetwork)
+        && old == new
+        && !stays(draft, project)
+    {
+        // The state's link stands in for a configured name, and would lead to the old project.
+        draft.set(subnetwork, links::name(link).to_owned());
+    }
     if !places.iter().all(|path| stays(draft, path)) {
         return true;
     }
