@@ -59,7 +59,9 @@ def test_each_kind_of_credentials_in_the_block_beats_the_variables(workspace, cl
         acting=f'credentials = "{key}"\n impersonate_service_account = "{ROBOT}"',
         block=f'external_credentials {{\n {external}\n service_account_email = "{ROBOT}"\n }}',
     )
-    log = workspace("google", cloud, text).apply(GOOGLE_OAUTH_ACCESS_TOKEN="wrong", TF_LOG_PROVIDER="DEBUG").ok().text
+    traces = {"TF_LOG_PROVIDER": "DEBUG", "TFWASM_RECORD": str(tmp_path / "recording")}
+    log = workspace("google", cloud, text).apply(GOOGLE_OAUTH_ACCESS_TOKEN="wrong", **traces).ok().text
+    recorded = (tmp_path / "recording/google.json").read_text()
 
     assert caller(cloud, "windows") == caller(cloud, "inline") == ("jwt-bearer", tokens.SERVICE_ACCOUNT)
     assert caller(cloud, "user") == caller(cloud, "workforce") == ("refresh_token", USER)
@@ -69,8 +71,9 @@ def test_each_kind_of_credentials_in_the_block_beats_the_variables(workspace, cl
     headers = creation(cloud, "inline").headers
     assert (headers["x-goog-user-project"], headers["x-goog-request-reason"]) == ("example-project", "audit")
     assert "x-goog-user-project" not in creation(cloud, "user").headers
-    assert "managedZones" in log
-    assert not any(secret in log for secret in ("ya29.", tokens.REFRESH_TOKEN, tokens.SUBJECT_TOKEN))
+    assert "managedZones" in log and "managedZones" in recorded
+    for secret in "ya29.", "PRIVATE KEY", tokens.REFRESH_TOKEN, tokens.SUBJECT_TOKEN:
+        assert secret not in log + recorded
 
 
 def test_the_default_chain_in_order_and_a_new_token_after_a_401(workspace, cloud, tmp_path):
