@@ -8,10 +8,8 @@ use crate::plan::{legacy, map_elements};
 
 /// `expected` is the prior state on a refresh, and the plan after a write.
 pub fn reconcile(schema: &Schema, expected: &Value, found: &Value) -> Value {
-    legacy::with_zero_members(
-        schema,
-        Reconciler { legacy: schema.legacy, root: found }.object(&schema.attributes, expected, found),
-    )
+    let state = Reconciler { legacy: schema.legacy, root: found }.object(&schema.attributes, expected, found);
+    crate::codec::with_empty_blocks(&schema.attributes, legacy::with_zero_members(schema, state))
 }
 
 struct Reconciler<'a> {
@@ -34,10 +32,14 @@ impl Reconciler<'_> {
             attribute.mode != Mode::Optional || attribute.keep_unset || crate::schema::has_default(attribute);
         match &attribute.nested {
             _ if attribute.write_only => Value::Null,
+            // It cannot be configured, but a plugin may still report what the API chose.
+            _ if attribute.unsupported.is_some() && attribute.is_computed() && !found.is_empty() => found.clone(),
             _ if !attribute.is_returned() && !known.is_null() => known,
             _ if !attribute.is_returned() => {
                 if default.is_null() && attribute.is_computed() { found } else { default }.clone()
             }
+            // The legacy SDK does not store an argument that does not apply, and its plans let that pass.
+            _ if self.legacy && !applies && found.is_null() && !known.is_zero() => Value::Null,
             _ if !applies
                 && !expected.is_unknown()
                 && (found.is_null() || !self.legacy && (found.is_zero() || !attribute.is_computed())) =>

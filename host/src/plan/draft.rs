@@ -1,7 +1,7 @@
 //! The first step of a plan: the configuration, with defaults, and with what the prior state already knows.
 
 use tfwasm_model::Value;
-use tfwasm_model::schema::{Attribute, Attributes, Nested, Schema};
+use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
 
 use super::compare::{counterparts, equivalent, is_unordered};
 use super::{is_unset, legacy, map_elements};
@@ -77,6 +77,9 @@ impl Drafter<'_> {
                 None if prior_object.is_null() => return self.open.clone(),
                 None => return prior.clone(),
             },
+            Some(nested) if self.legacy && nested.nesting == Nesting::Set => {
+                return self.nested(attribute, nested, prior, &self.without_twins(nested, configured));
+            }
             Some(nested) => return self.nested(attribute, nested, prior, configured),
             None => legacy::stored_form(attribute, configured),
         };
@@ -112,6 +115,14 @@ impl Drafter<'_> {
         } else {
             drafted
         }
+    }
+
+    /// The legacy SDK merges the elements of a set that differ only in spelling out a default.
+    fn without_twins(&self, nested: &Nested, configured: &Value) -> Value {
+        let elements @ [_, _, ..] = configured.items() else { return configured.clone() };
+        let mut seen = std::collections::BTreeSet::new();
+        let is_first = |element: &&Value| !element.is_known() || seen.insert(self.object(&nested.attributes, &Value::Null, element));
+        elements.iter().filter(is_first).cloned().collect()
     }
 
     /// New elements as they are looked for among the prior ones, where what does not apply may be anything.

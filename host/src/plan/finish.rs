@@ -30,7 +30,7 @@ pub fn finish(schema: &Schema, prior: &Value, config: &Value, drafted: &Value, p
     let mut replace = Vec::new();
     finisher.replacements(&schema.attributes, prior, config, drafted, &Path::root(), &mut replace);
     let planned = finisher.invalidate(&schema.attributes, config, drafted, &Path::root());
-    Plan { planned: legacy::without_noise(schema, prior, planned), replace }
+    Plan { planned: legacy::without_noise(schema, prior, config, planned), replace }
 }
 
 struct Finisher<'a> {

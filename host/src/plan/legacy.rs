@@ -3,7 +3,7 @@
 use tfwasm_model::schema::{Attribute, Attributes, Case, Mode, Schema, Syntax};
 use tfwasm_model::{Type, Value};
 
-use super::compare::equivalent;
+use super::compare::{counterparts, equivalent, satisfies};
 use super::map_elements;
 
 /// Modules pass `""` to mean "let the API choose".
@@ -20,17 +20,42 @@ pub fn stored_form(attribute: &Attribute, configured: &Value) -> Value {
 }
 
 /// Its states hold null and zero values at random, so a plan keeps whichever the state has.
-pub fn without_noise(schema: &Schema, prior: &Value, mut planned: Value) -> Value {
+pub fn without_noise(schema: &Schema, prior: &Value, config: &Value, mut planned: Value) -> Value {
     if !schema.legacy {
         return planned;
     }
     for (name, attribute) in schema.attributes.iter().filter(|(name, _)| *name != "timeouts") {
         if equivalent(attribute, &prior[name], &planned[name]) {
             planned.set(name, prior[name].clone());
+        } else if !config[name].is_known() && satisfies(attribute, &planned[name], &prior[name]) {
+            planned.set(name, with_open_spellings(attribute, &prior[name], &planned[name]));
         }
     }
-    let only_timeouts_differ = schema.attributes.keys().all(|name| name == "timeouts" || prior[name] == planned[name]);
-    if only_timeouts_differ { prior.clone() } else { planned }
+    let mut others = schema.attributes.iter().filter(|(name, _)| *name != "timeouts");
+    if others.clone().all(|(name, _)| prior[name] == planned[name]) {
+        return prior.clone();
+    }
+    let may_stay = !config.is_known() && others.all(|(name, attribute)| satisfies(attribute, &planned[name], &prior[name]));
+    if may_stay && planned["timeouts"] != prior["timeouts"] {
+        planned.set("timeouts", Value::Unknown);
+    }
+    planned
+}
+
+/// Once its unknowns are known, this value may turn out to be the prior one, and be spelled as that is. Terraform
+/// holds even a legacy type to what its first plan knew, so that plan may not promise either spelling.
+fn with_open_spellings(attribute: &Attribute, prior: &Value, planned: &Value) -> Value {
+    match &attribute.nested {
+        _ if planned == prior => planned.clone(),
+        Some(nested) if !prior.is_empty() && !planned.is_empty() => {
+            let priors = counterparts(attribute, nested, planned, prior);
+            map_elements(nested, planned, |position, element| {
+                let member = |(name, inner): (&String, &Attribute)| (name.clone(), with_open_spellings(inner, &priors[position][name], &element[name]));
+                nested.attributes.iter().map(member).collect()
+            })
+        }
+        _ => Value::Unknown,
+    }
 }
 
 /// Plugins are spared its blank strings.

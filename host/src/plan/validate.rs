@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use regex_lite::Regex;
-use tfwasm_model::schema::{Attribute, Attributes, Equivalence, Format, Mode, Schema};
+use tfwasm_model::schema::{Attribute, Attributes, Equivalence, Format, Mode, Nesting, Schema};
 use tfwasm_model::{Number, Path, Value};
 
 use super::compare::equivalent;
@@ -133,6 +133,11 @@ impl Validator<'_> {
 
     fn contents(&mut self, attribute: &Attribute, value: &Value, drafted: &Value, path: &Path) {
         let count = value.children().count();
+        let mut seen = std::collections::BTreeSet::new();
+        let is_set = attribute.nested.as_ref().is_some_and(|nested| nested.nesting == Nesting::Set);
+        if is_set && !self.legacy && drafted.items().iter().any(|element| element.is_known() && !seen.insert(element)) {
+            self.error(path, "has two elements that differ only in spelling out a default. Remove one");
+        }
         if value.is_known() && matches!(value, Value::List(_) | Value::Map(_)) && !super::is_single(attribute) {
             if count < attribute.min_items {
                 self.error(path, format!("needs at least {} elements, and has {count}", attribute.min_items));

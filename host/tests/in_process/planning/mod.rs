@@ -39,6 +39,9 @@ fn histories(legacy: bool) -> impl Strategy<Value = (Schema, Value, Value, Value
             (schema.clone(), typed(&schema, &old), typed(&schema, &early), new)
         })
     })
+    .prop_filter("validation lets it through", |(schema, old, early, new)| {
+        [old, early, new].iter().all(|config| plan::validate("it", schema, config).iter().all(|said| !said.is_error()))
+    })
 }
 
 proptest! {
