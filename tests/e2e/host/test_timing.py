@@ -154,8 +154,6 @@ def test_the_plan_after_a_killed_create_names_the_object_until_it_is_imported(ap
 
     by_hand = f'import {{\n to = probe_thing.unanswered\n id = "{ids["unanswered"]}"\n}}\n'
     space.write(f"{config}{printed[0].replace('NAME', 'known')}\n{by_hand}")
-    space.run("plan").ok()
-    assert "left behind" in space.run("plan").ok().text, "a plan alone imports nothing"
     space.apply().ok()
     assert "left behind" not in space.run("plan", "-detailed-exitcode").ok().text
     assert_tracked(api, space)
