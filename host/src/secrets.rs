@@ -163,7 +163,7 @@ pub fn replace_in_any_encoding(text: &str, table: &[(impl AsRef<str>, impl AsRef
         for start in std::iter::successors(next(0), |start| next(start + 1)) {
             let is_whole = |end: usize| {
                 (start == 0 || text[..start].ends_with(['"', '\'', '>', '=']))
-                    && (end == text.len() || text[end..].starts_with(['"', '\'', '<', '&', '\\']))
+                    && (end == text.len() || text[end..].starts_with(['"', '\'', '<', '&', '\\', '\n']))
             };
             let end = match_end(text, start + plain.len(), &secret[plain.len()..]);
             found

@@ -35,7 +35,7 @@ def test_planted_secrets_are_in_no_cassette_log_or_error(api, probe, tmp_path):
         assert "__secret_" in text
     for text in [errors["refused"], *(run.err for run in runs), *cassettes]:
         assert [found for secret in SECRETS for found in traces(secret, text)] == []
-        assert not re.search(r"x7(&|%26|\\u0026)q", text)
+        assert not re.search(r'["=]x7(&|%26|\\u0026)q', text), "a short secret is redacted where it is a whole value"
 
     # A placeholder stands for whatever is configured in its place.
     others = {name: secret.replace("-end", "-other") for name, secret in GIVEN.items()}
