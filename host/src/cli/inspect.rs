@@ -115,8 +115,8 @@ fn print(provider: &ProviderView) {
     let width = provider.types.keys().map(String::len).max().unwrap_or_default();
     for (label, TypeView { served_by, plugin, sha256 }) in &provider.types {
         say!(
-            "  {label:<width$}  {served_by} {}",
-            plugin.as_ref().map(|plugin| format!("{plugin} sha256:{sha256}")).unwrap_or_default()
+            "  {label:<width$}  {served_by}{}",
+            plugin.as_ref().map(|plugin| format!(" {plugin} sha256:{sha256}")).unwrap_or_default()
         );
     }
     if let Some(native) = &provider.native {

@@ -211,7 +211,7 @@ impl List {
                 .ok()
                 .filter(has_its_code)
                 .map_or("damaged; install it again with --force".into(), |package| {
-                    format!("{} types", package.routes().count())
+                    format!("types: {}", package.routes().count())
                 });
             say!("{address} {version} ({types}) in {}", folder.display());
         }

@@ -192,7 +192,8 @@ def test_what_cannot_be_overlaid_is_refused_at_install(built, tmp_path):
 def over_probe(built, tmp_path_factory):
     """One mended type over the faulty provider, which a script passes off as a native one of protocol 6."""
     folder = tmp_path_factory.mktemp("over")
-    (folder / "native").write_text(f'#!/bin/sh\nexec "{next(built.mirror.rglob("terraform-provider-*"))}"\n')
+    provider = next(built.mirror.rglob("terraform-provider-*"))
+    (folder / "native").write_text(f'#!/bin/sh\nTFWASM_REPLAY=$NATIVE_REPLAY exec "{provider}"\n')
     (folder / "native").chmod(0o755)
     over = ["--over", folder / "native", "--route", "probe_target_group"]
     built.run("install", built.mended, "--mirror", folder / "mirror", *over).ok()
@@ -221,6 +222,14 @@ def test_settings_identities_logs_and_diagnostics_pass_through_protocol_6(api, p
     assert [each["zone"] for each in api.stored("thing").values()] == ["south"] * 2
     assert "create probe_thing: rest: POST /v1/thing" in run.err
     assert_tracked(api, space)
+
+
+def test_a_native_provider_that_cannot_be_configured_fails_only_its_own_types(probe, over_probe):
+    space = probe(CONFIGS["aws"] + things(["one", "two"]), mirror=over_probe)
+
+    run = space.run("plan", "-json", NATIVE_REPLAY="nowhere").fails("Cannot configure", "nowhere/probe.json")
+
+    assert diagnostics(run).keys() == {"one", "two"}
 
 
 def test_stop_reaches_the_native_provider(api, probe, over_probe):

@@ -20,7 +20,7 @@ pub async fn survey(path: &Path, package: &Package) -> Result<Survey> {
         let sha256 = binary::digest(path)?;
         ensure!(
             !path.with_file_name(crate::package::layout::INDEX).exists(),
-            "it is a tfwasm package, not a native provider"
+            "it is a tfwasm package. If that is an overlay, its native provider is in the tfwasm-native folder"
         );
         let child = Child::start(&std::path::absolute(path)?).await?;
         let (schema, identities) = (
