@@ -19,11 +19,14 @@ pub async fn create(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
         return Outcome::default().with(session.diagnose(failure));
     }
     let created = session.call(Export::Create(&given)).await.and_then(|key| keep(session, key));
-    let (mut failure, state) = match created {
-        Ok(()) => match settle::settle(session, inputs, &planned).await {
-            Ok(outcome) => return outcome,
-            Err(failure) => (failure, session.known(&planned)),
-        },
+    let has_returned = created.is_ok();
+    let settled = match created {
+        Ok(()) => settle::settle(session, inputs, &planned).await,
+        Err(failure) => Err(failure),
+    };
+    let (mut failure, state) = match settled {
+        Ok(outcome) => return outcome,
+        Err(failure) if has_returned && session.has_checkpoint() => (failure, session.known(&planned)),
         Err(mut failure) => {
             if !session.has_checkpoint() && !recover(session, &given, &mut failure).await {
                 return Outcome::default().with(session.diagnose(failure));

@@ -96,7 +96,7 @@ impl Journal {
         let notes: Vec<(PathBuf, Note)> = abandoned
             .filter_map(|path| Some((path.clone(), files::parse_json(&files::read_text(&path).ok()?, FORMAT).ok()?)))
             .collect();
-        let warning = |(path, note): &(PathBuf, Note)| {
+        let warning = |((path, note), number): (&(PathBuf, Note), usize)| {
             let object =
                 if note.identity.is_empty() { "an object".into() } else { format!("the object {}", note.identity) };
             let fate = if note.exists { "had created" } else { "may have created" };
@@ -105,9 +105,11 @@ impl Journal {
                 note.remedy,
                 path.display()
             );
-            Diagnostic::warning(format!("A {} was left behind", note.type_name), crate::text::printable(&detail, 4000))
+            // Terraform shows only one of the warnings that share a summary.
+            let summary = format!("A {} was left behind ({number} of {})", note.type_name, notes.len());
+            Diagnostic::warning(summary, crate::text::printable(&detail, 4000))
         };
-        let warnings = notes.iter().map(warning).collect();
+        let warnings = notes.iter().zip(1..).map(warning).collect();
         *self.left_over.lock() = notes;
         warnings
     }

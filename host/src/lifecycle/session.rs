@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use async_trait::async_trait;
 use futures::StreamExt;
 use parking_lot::Mutex;
-use tfwasm_model::schema::{Document, Schema};
+use tfwasm_model::schema::{Document, Mode, Schema};
 use tfwasm_model::{Path, Value};
 use tokio::sync::OwnedMutexGuard;
 
@@ -132,11 +132,14 @@ impl Session {
                 notes.subject = planned.clone();
             }
         }
+        let reads = matches!(export, Export::Read(_) | Export::ReadData(_));
         let answer = self.route.plugin.call(self.clone(), &self.route.name, export).await;
         if let Ok(object) = &answer {
             self.secrets.learn_attributes(&self.schema().attributes, object);
+            if reads {
+                self.release_log();
+            }
         }
-        self.release_log();
         answer.map_err(|failure| self.explained(failure))
     }
 
@@ -185,8 +188,12 @@ impl Session {
             .at(failure.path)
     }
 
+    /// One that lacks every key does not count, since its object could never be read or deleted.
     pub fn has_checkpoint(&self) -> bool {
-        self.notes.lock().checkpoint.is_some()
+        let attributes = self.schema().attributes.iter();
+        let mut keys = attributes.filter(|(_, attribute)| attribute.key && attribute.mode == Mode::Computed).peekable();
+        let identifies = |made: &Value| keys.peek().is_none() || keys.any(|(name, _)| !made[name].is_empty());
+        self.notes.lock().checkpoint.as_ref().is_some_and(identifies)
     }
 
     /// `base` with what the plugin has checkpointed, and nothing unknown.
@@ -226,7 +233,7 @@ impl Session {
         outcome
     }
 
-    /// A reply may hold a secret that is known as one only when the plugin returns it, so the lines of a type
+    /// A reply may hold a secret that is known as one only when `read` returns it, so the lines of a type
     /// with sensitive attributes wait until then.
     fn debug(&self, line: String) {
         self.notes.lock().held_log.push(line);

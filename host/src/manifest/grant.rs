@@ -1,7 +1,7 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use serde::Deserialize;
+use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 use super::Style;
 
@@ -14,8 +14,7 @@ pub enum Access {
 }
 
 /// One line of a plugin's `allow` list, such as `read GET /v1/apps/{app}/machines?region&state`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug)]
 pub struct Grant {
     pub access: Access,
     /// `GET /v1/apps/{app}`, `DescribeVpcs` or `mutation createApp`.
@@ -24,15 +23,28 @@ pub struct Grant {
     pub query: Vec<String>,
 }
 
-impl TryFrom<String> for Grant {
-    type Error = String;
+/// With `try_from`, an error would name the line on which the list starts, and not the grant's own.
+impl<'de> Deserialize<'de> for Grant {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Grant, D::Error> {
+        input.deserialize_str(GrantVisitor)
+    }
+}
 
-    fn try_from(line: String) -> Result<Grant, String> {
+struct GrantVisitor;
+
+impl Visitor<'_> for GrantVisitor {
+    type Value = Grant;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("`read`, `repeatable` or `write`, a space, and the operation")
+    }
+
+    fn visit_str<E: de::Error>(self, line: &str) -> Result<Grant, E> {
         let (access, rest) = match line.split_once(' ') {
             Some(("read", rest)) => (Access::Read, rest),
             Some(("repeatable", rest)) => (Access::Repeatable, rest),
             Some(("write", rest)) => (Access::Write, rest),
-            _ => return Err("a grant is `read`, `repeatable` or `write`, a space, and the operation".into()),
+            _ => return Err(E::invalid_value(de::Unexpected::Str(line), &self)),
         };
         let (operation, query) = rest.trim().split_once('?').unwrap_or((rest.trim(), ""));
         let query = query.split('&').filter(|name| !name.is_empty()).map(String::from).collect();

@@ -9,7 +9,7 @@ use reqwest::{Certificate, Client, Identity, NoProxy, Proxy, RequestBuilder};
 
 use super::Response;
 use crate::manifest::Manifest;
-use crate::secrets::replace_in_any_encoding;
+use crate::secrets::{replace_in_any_encoding, spellings};
 use crate::settings::Settings;
 use crate::{files, limits, timing};
 
@@ -51,10 +51,8 @@ impl Transport {
     pub fn scrub(&self, text: &str, shortest: usize) -> Option<String> {
         let credentials = self.0.credentials.read();
         let long_enough = credentials.iter().filter(|credential| credential.len() >= shortest);
-        replace_in_any_encoding(
-            text,
-            &long_enough.map(|credential| (credential.as_str(), "__credential__")).collect::<Vec<_>>(),
-        )
+        let table: Vec<_> = long_enough.flat_map(|credential| spellings(credential, "__credential__")).collect();
+        replace_in_any_encoding(text, &table)
     }
 
     pub fn request(&self, method: http::Method, url: &str) -> Result<RequestBuilder> {

@@ -110,7 +110,8 @@ impl Drafter<'_> {
             let prior = if is_unordered && !element.is_known() { &Value::Null } else { priors[position] };
             self.object(&nested.attributes, prior, element)
         });
-        if is_unordered && equivalent(attribute, prior, &drafted) && !attribute.is_block() {
+        let is_reordered_list = is_unordered && nested.nesting == Nesting::List && !attribute.is_block();
+        if is_reordered_list && equivalent(attribute, prior, &drafted) {
             prior.clone()
         } else {
             drafted

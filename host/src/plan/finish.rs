@@ -1,6 +1,6 @@
 //! The last step of a plan: what an update makes unknown, and what needs a new object.
 
-use tfwasm_model::schema::{Attribute, Attributes, Nested, Schema};
+use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
 use tfwasm_model::{Path, Value};
 
 use super::compare::{counterparts, equivalent, is_unordered};
@@ -116,11 +116,14 @@ impl Finisher<'_> {
         if new.is_unknown() {
             self.replacements(&nested.attributes, &Value::Null, new, new, path, &mut inside);
         }
+        // There is no telling which element of a set was configured how, only whether any waits for a value.
+        let is_awaited = |name: &&String| config.items().iter().any(|element| !element[name].is_known());
+        let pooled: Value = nested.attributes.keys().filter(is_awaited).map(|name| (name.clone(), Value::Unknown)).collect();
         for ((step, element), prior) in elements(nested, new).iter().zip(counterparts(attribute, nested, new, old)) {
             self.replacements(
                 &nested.attributes,
                 prior,
-                beside(nested, config, step),
+                if nested.nesting == Nesting::Set { &pooled } else { beside(nested, config, step) },
                 element,
                 &below(path, step),
                 &mut inside,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use tfwasm_model::schema::{Attribute, Attributes, Equivalence, Format, Mode, Nesting, Schema};
-use tfwasm_model::{Number, Path, Value};
+use tfwasm_model::{Number, Path, Type, Value};
 
 use super::compare::equivalent;
 use super::{Unset, draft, elements, is_unset};
@@ -156,10 +156,11 @@ impl Validator<'_> {
     }
 
     fn leaves(&mut self, attribute: &Attribute, value: &Value, path: &Path) {
+        let is_collection = matches!(attribute.ty, Some(Type::List(_) | Type::Set(_) | Type::Map(_)));
         let broken = match value {
             Value::String(text) => check_text(attribute, text),
             Value::Number(number) => check_number(attribute, number),
-            Value::List(items) if items.contains(&Value::Null) => {
+            Value::List(items) if is_collection && items.contains(&Value::Null) => {
                 return self.error(path, "holds a null. Leave that element out instead");
             }
             _ => return value.children().for_each(|child| self.leaves(attribute, child, path)),

@@ -7,9 +7,10 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use async_trait::async_trait;
+use rustix::time::{ClockId, clock_gettime};
 use tfwasm_model::nodes::{self, Node};
 use tfwasm_model::{Path, Value, convert_node};
 use tokio::sync::OnceCell;
@@ -98,6 +99,9 @@ impl Plugin {
             Some(Err(trap)) => match trap.downcast_ref::<Trap>() {
                 Some(Trap::StackOverflow) => format!("overflowed its stack of {} KiB", limits::STACK_BYTES >> 10),
                 Some(trap) => format!("crashed: {}", store.data().last_words().unwrap_or_else(|| trap.to_string())),
+                None if trap.root_cause().to_string().contains("hostcalls") => {
+                    format!("was stopped: it handed over more than the limit of {} MiB at once", limits::TRANSFER_BYTES >> 20)
+                }
                 None => format!("was stopped: {}", crate::text::excerpt(&trap.root_cause().to_string(), 500)),
             },
             None => format!(
@@ -109,13 +113,18 @@ impl Plugin {
     }
 }
 
+/// Not the wall clock, by which a busy machine would make a sound plugin pass the limit.
+fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
 /// Counts only the time inside `poll`. A plugin yields at every tick, so a loop cannot hold its thread.
 async fn within_cpu_time<T>(run: impl Future<Output = T>) -> Option<T> {
     let (mut run, mut used) = (pin!(run), Duration::ZERO);
     poll_fn(|context| {
-        let began = Instant::now();
+        let began = thread_time();
         let polled = run.as_mut().poll(context);
-        used += began.elapsed();
+        used += thread_time().saturating_sub(began);
         if polled.is_pending() && used > limits::CPU_TIME { Poll::Ready(None) } else { polled.map(Some) }
     })
     .await

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use tfwasm::codec::{Strays, conform, with_empty_blocks};
 use tfwasm::plan::{self, Plan, Unset};
 use tfwasm_model::Value;
-use tfwasm_model::schema::{Schema, object_type};
+use tfwasm_model::schema::{Attributes, Nesting, Schema, object_type};
 
 use schemas::{configs, schemas};
 
@@ -42,6 +42,33 @@ fn histories(legacy: bool) -> impl Strategy<Value = (Schema, Value, Value, Value
     .prop_filter("validation lets it through", |(schema, old, early, new)| {
         [old, early, new].iter().all(|config| plan::validate("it", schema, config).iter().all(|said| !said.is_error()))
     })
+    .prop_filter("what is configured tells the elements of each set apart", |(schema, old, _, new)| {
+        let plans = [old, new].map(|config| plan(schema, &Value::Null, config).planned);
+        let made = plans.iter().map(|planned| schemas::chosen(&schema.attributes, planned));
+        !made.chain(plans.clone()).any(|object| has_twins(&schema.attributes, &object))
+    })
+}
+
+fn has_twins(attributes: &Attributes, planned: &Value) -> bool {
+    attributes.iter().any(|(name, attribute)| {
+        let Some(nested) = &attribute.nested else { return false };
+        let alone: Vec<Value> = planned[name].items().iter().map(|element| Value::List(vec![element.clone()])).collect();
+        let has_twin = |one: &Value| alone.iter().filter(|other| plan::compare::satisfies(attribute, one, other)).count() > 1;
+        nested.nesting == Nesting::Set && alone.iter().any(has_twin)
+            || plan::elements(nested, &planned[name]).iter().any(|(_, element)| has_twins(&nested.attributes, element))
+    })
+}
+
+#[test]
+fn set_elements_that_differ_only_by_a_default_are_refused_or_for_a_legacy_type_merged() {
+    let rules = r#"{"attributes": {"rule": {"nested": {"nesting": "set", "attributes": {"port": {"type": "number", "default": 80}}}}}}"#;
+    let strict: Schema = serde_json::from_str(rules).unwrap();
+    let config = typed(&strict, &serde_json::from_str(r#"{"rule": [{}, {"port": 80}]}"#).unwrap());
+    assert!(plan::validate("it", &strict, &config)[0].detail.starts_with("`rule` has two elements"));
+
+    let legacy = Schema { legacy: true, ..strict };
+    assert_eq!(plan::validate("it", &legacy, &config), []);
+    assert_eq!(plan::draft(&legacy, &Value::Null, &Value::Null, &config, Unset::Unknown).to_string(), "{rule = [{port = 80}]}");
 }
 
 proptest! {
