@@ -8,9 +8,6 @@ use tfwasm_sdk::prelude::*;
 
 use crate::attributes::Attributes;
 
-pub const NAME: &str = "[0-9A-Za-z]([0-9A-Za-z-]*[0-9A-Za-z])?";
-pub const NAME_PREFIX: &str = "[0-9A-Za-z][0-9A-Za-z-]*";
-
 /// The API's words for one kind of object.
 pub struct Kind {
     /// As messages name it.

@@ -19,6 +19,10 @@ pub fn resource(arn: &str) -> &str {
     part(arn, 5)
 }
 
+pub fn suffix(arn: &str) -> &str {
+    resource(arn).trim_start_matches("loadbalancer/")
+}
+
 /// Imports an object in the region of the ARN that `attribute` holds.
 pub fn import(mut parsed: Value, attribute: &str) -> Result<Value> {
     let region = part(parsed[attribute].as_str().unwrap_or_default(), 3).to_owned();

@@ -9,6 +9,7 @@ mod balancer;
 mod certificate;
 mod data;
 mod listener;
+mod naming;
 mod revocation;
 mod rule;
 mod target_group;

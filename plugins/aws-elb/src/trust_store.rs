@@ -3,8 +3,9 @@
 use aws_core::tags::{self, Tagged};
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Elb, Kind, Live, NAME, NAME_PREFIX, merged};
+use crate::api::{Elb, Kind, Live, merged};
 use crate::arn;
+use crate::naming::Naming;
 
 pub const KIND: Kind = Kind {
     noun: "trust store",
@@ -27,18 +28,8 @@ pub struct TrustStore {
     /// The store's ARN.
     #[tf(computed, key, pattern = arn::pattern("truststore"))]
     arn: String,
-    /// The end of the ARN.
-    #[tf(computed)]
-    arn_suffix: String,
-    /// The region that it is in; the provider's by default.
-    #[tf(computed, default_from = "region", replace)]
-    region: String,
-    /// Unique in the region. One is made up if it is unset.
-    #[tf(generate = "tf-", prefix_from = "name_prefix", replace, pattern = NAME, max_length = 32)]
-    name: String,
-    /// The start of a made-up name.
-    #[tf(optional, computed, replace, conflicts_with = "name", pattern = NAME_PREFIX, max_length = 6)]
-    name_prefix: Option<String>,
+    #[tf(flatten)]
+    naming: Naming,
     /// The bucket that holds the authorities' certificates as one PEM file. AWS copies the file.
     #[tf(required, unreturned, min_length = 1)]
     ca_certificates_bundle_s3_bucket: Option<String>,
@@ -56,7 +47,7 @@ impl Resource for TrustStore {
     type Api = Elb;
 
     fn create(elb: &Elb, plan: &TrustStorePlan) -> Result<TrustStoreKey> {
-        let arn = elb.create(&KIND, merged(bundle(plan), json!({ "Name": plan.name })), &plan.tagged)?;
+        let arn = elb.create(&KIND, merged(bundle(plan), json!({ "Name": plan.naming.name })), &plan.tagged)?;
         elb.await_ready(&KIND, &arn, |store| Ok(store.text("Status") != "CREATING"))?;
         Ok(TrustStoreKey { id: arn.clone(), arn })
     }
@@ -66,11 +57,8 @@ impl Resource for TrustStore {
         let name = store.required("Name")?;
         Ok(Some(TrustStore {
             id: arn.clone(),
-            arn_suffix: arn::resource(&arn).into(),
+            naming: Naming::read(elb, name, &arn),
             arn,
-            region: prior.region,
-            name_prefix: Some(aws_core::name_prefix(&name)),
-            name,
             ca_certificates_bundle_s3_bucket: None,
             ca_certificates_bundle_s3_key: None,
             ca_certificates_bundle_s3_object_version: None,
@@ -106,7 +94,7 @@ impl Update for TrustStore {
 
 impl LookUp for TrustStore {
     fn look_up(elb: &Elb, plan: &TrustStorePlan) -> Result<Option<TrustStoreKey>> {
-        Ok(elb.arn_by_name(&KIND, &plan.name)?.map(|arn| TrustStoreKey { id: arn.clone(), arn }))
+        Ok(elb.arn_by_name(&KIND, &plan.naming.name)?.map(|arn| TrustStoreKey { id: arn.clone(), arn }))
     }
 }
 

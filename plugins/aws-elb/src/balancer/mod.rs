@@ -8,12 +8,14 @@ mod subnets;
 
 use aws_core::tags::{self, Tagged};
 use tfwasm_sdk::prelude::*;
+use tfwasm_sdk::schema;
 
 use self::capacity::Capacity;
 use self::settings::Settings;
 use self::subnets::Mapping;
-use crate::api::{Elb, Kind, Live, NAME, NAME_PREFIX, given, merged, unless_empty};
+use crate::api::{Elb, Kind, Live, given, merged, unless_empty};
 use crate::arn;
+use crate::naming::Naming;
 
 pub const KIND: Kind = Kind {
     noun: "load balancer",
@@ -37,18 +39,8 @@ pub struct Balancer {
     /// The load balancer's ARN.
     #[tf(computed, key, pattern = arn::pattern("loadbalancer"))]
     arn: String,
-    /// The end of the ARN, by which CloudWatch knows the load balancer.
-    #[tf(computed)]
-    arn_suffix: String,
-    /// The region that it is in; the provider's by default.
-    #[tf(computed, default_from = "region", replace)]
-    region: String,
-    /// Unique in the region. One is made up if it is unset.
-    #[tf(generate = "tf-lb-", prefix_from = "name_prefix", replace, pattern = NAME, max_length = 32)]
-    name: String,
-    /// The start of a made-up name.
-    #[tf(optional, computed, replace, conflicts_with = "name", pattern = NAME_PREFIX, max_length = 6)]
-    name_prefix: Option<String>,
+    #[tf(flatten)]
+    naming: Naming,
     /// The kind of load balancer.
     #[tf(default = "application", replace, one_of = "application, network, gateway")]
     load_balancer_type: String,
@@ -105,7 +97,7 @@ impl Resource for Balancer {
 
     fn create(elb: &Elb, plan: &BalancerPlan) -> Result<BalancerKey> {
         let balancer = json!({
-            "Name": plan.name,
+            "Name": plan.naming.name,
             "Type": plan.load_balancer_type,
             "Scheme": given(&plan.internal).map(|_| "internal"),
             "IpAddressType": plan.ip_address_type,
@@ -141,13 +133,13 @@ impl Resource for Balancer {
 
     fn delete(elb: &Elb, prior: BalancerPrior) -> Result<()> {
         elb.delete(&KIND, &prior.arn)?;
-        interfaces::await_release(elb, suffix(&prior.arn))
+        interfaces::await_release(elb, arn::suffix(&prior.arn))
     }
 
     fn validate(config: &BalancerPlan, report: &Report) {
         let kind = config.load_balancer_type.as_str();
         let is_public_application = kind == "application" && config.internal != Some(true);
-        if config.name.starts_with("internal-") {
+        if config.naming.name.starts_with("internal-") {
             report.error("name", "AWS keeps names that start with `internal-` for itself.");
         }
         if kind == "gateway" && given(&config.security_groups).is_some() {
@@ -192,6 +184,12 @@ impl Resource for Balancer {
     fn import(_: &Elb, parsed: Value) -> Result<Value> {
         arn::import(parsed, "arn")
     }
+
+    fn amend(_: &str, schema: &mut schema::Schema) {
+        if let Some(generate) = schema.attributes.get_mut("name").and_then(|name| name.generate.as_mut()) {
+            generate.prefix = "tf-lb-".into();
+        }
+    }
 }
 
 impl Update for Balancer {
@@ -232,7 +230,7 @@ impl Update for Balancer {
 
 impl LookUp for Balancer {
     fn look_up(elb: &Elb, plan: &BalancerPlan) -> Result<Option<BalancerKey>> {
-        Ok(elb.arn_by_name(&KIND, &plan.name)?.map(|arn| BalancerKey { id: arn.clone(), arn }))
+        Ok(elb.arn_by_name(&KIND, &plan.naming.name)?.map(|arn| BalancerKey { id: arn.clone(), arn }))
     }
 }
 
@@ -254,11 +252,8 @@ impl Balancer {
         let enforced = balancer.get(ENFORCE).or(enforced.filter(|setting| setting == "on"));
         Ok(Balancer {
             id: arn.clone(),
-            arn_suffix: suffix(&arn).into(),
+            naming: Naming::read(elb, name, &arn),
             arn,
-            region: elb.region.clone(),
-            name_prefix: Some(aws_core::name_prefix(&name)),
-            name,
             internal: Some(balancer.text("Scheme") == "internal"),
             ip_address_type: balancer.get("IpAddressType"),
             subnets: zones.iter().map(|zone| zone.text("SubnetId")).collect(),
@@ -276,10 +271,6 @@ impl Balancer {
             tagged: Tagged::read(tags, prior.map_or(&Tagged::default(), |prior| &prior.tagged)),
         })
     }
-}
-
-fn suffix(arn: &str) -> &str {
-    arn::resource(arn).trim_start_matches("loadbalancer/")
 }
 
 fn set_security_groups(elb: &Elb, arn: &str, plan: &BalancerPlan) -> Result<()> {

@@ -8,10 +8,13 @@ use crate::api::given;
 pub struct HealthCheck {
     /// Whether targets are checked. Only checks of Lambda functions can be turned off.
     #[tf(default = true)]
+    #[tf(refuse_when = "!enabled && /target_type != lambda: Only the checks of a Lambda function can be turned off.")]
     enabled: bool,
     /// The protocol of a check.
     #[tf(default = "HTTP", applies_when = "/target_type != lambda")]
     #[tf(one_of = "HTTP, HTTPS, TCP", equivalence = "case", store = "upper")]
+    #[tf(refuse_when = "protocol == TCP && /protocol == HTTP|HTTPS: HTTP targets must be checked by HTTP or HTTPS.")]
+    #[tf(refuse_when = "protocol == TCP && /target_type == alb: A load balancer must be checked by HTTP or HTTPS.")]
     protocol: Option<String>,
     /// The port of a check, or `traffic-port` for the one on which each target receives traffic.
     #[tf(default = "traffic-port", applies_when = "/target_type != lambda")]
@@ -67,13 +70,6 @@ impl HealthCheck {
     }
 
     pub fn validate(&self, traffic: Traffic, report: &Report) {
-        if !self.enabled && traffic != Traffic::Function {
-            report.error("health_check.0.enabled", "Only the checks of a Lambda function can be turned off.");
-        }
-        let is_tcp = self.protocol.as_ref().is_some_and(|protocol| protocol.eq_ignore_ascii_case("TCP"));
-        if is_tcp && matches!(traffic, Traffic::Web | Traffic::Balancer) {
-            report.error("health_check.0.protocol", "Targets that speak HTTP must be checked by HTTP or HTTPS.");
-        }
         let longest = self.interval.saturating_sub(matches!(traffic, Traffic::Web | Traffic::Function).into());
         if self.timeout.is_some_and(|timeout| timeout > longest) {
             let message =

@@ -3,13 +3,16 @@
 mod health_check;
 mod settings;
 
+use std::collections::BTreeSet;
+
 use aws_core::tags::{self, Tagged};
 use tfwasm_sdk::prelude::*;
 
 use self::health_check::HealthCheck;
 use self::settings::{Settings, Traffic};
-use crate::api::{Elb, Kind, Live, NAME, NAME_PREFIX, given, merged};
+use crate::api::{Elb, Kind, Live, given, merged};
 use crate::arn;
+use crate::naming::Naming;
 
 pub const KIND: Kind = Kind {
     noun: "target group",
@@ -32,18 +35,8 @@ pub struct TargetGroup {
     /// The group's ARN.
     #[tf(computed, key, pattern = arn::pattern("targetgroup"))]
     arn: String,
-    /// The end of the ARN, by which CloudWatch knows the group.
-    #[tf(computed)]
-    arn_suffix: String,
-    /// The region that it is in; the provider's by default.
-    #[tf(computed, default_from = "region", replace)]
-    region: String,
-    /// Unique in the region. One is made up if it is unset.
-    #[tf(generate = "tf-", prefix_from = "name_prefix", replace, pattern = NAME, max_length = 32)]
-    name: String,
-    /// The start of a made-up name.
-    #[tf(optional, computed, replace, conflicts_with = "name", pattern = NAME_PREFIX, max_length = 6)]
-    name_prefix: Option<String>,
+    #[tf(flatten)]
+    naming: Naming,
     /// What the targets are.
     #[tf(default = "instance", replace, one_of = "instance, ip, lambda, alb")]
     target_type: String,
@@ -52,10 +45,12 @@ pub struct TargetGroup {
     vpc_id: Option<String>,
     /// The port on which targets receive traffic, unless they are registered with their own.
     #[tf(replace, applies_when = "target_type != lambda", required_when = "target_type != lambda", min = 1)]
+    #[tf(refuse_when = "protocol == GENEVE && port != 6081: A GENEVE group must use the port 6081.")]
     port: Option<u16>,
     /// The protocol from the load balancer to the targets.
     #[tf(replace, applies_when = "target_type != lambda", required_when = "target_type != lambda")]
     #[tf(one_of = "HTTP, HTTPS, TCP, TLS, UDP, TCP_UDP, QUIC, TCP_QUIC, GENEVE")]
+    #[tf(refuse_when = "target_type == alb && protocol != TCP: A load balancer is a target only of TCP.")]
     protocol: Option<String>,
     /// The version of HTTP that the targets speak.
     #[tf(optional, computed, replace, applies_when = "target_type != lambda && protocol == HTTP|HTTPS")]
@@ -63,6 +58,7 @@ pub struct TargetGroup {
     protocol_version: Option<String>,
     /// The kind of address by which targets are reached.
     #[tf(optional, computed, replace, one_of = "ipv4, ipv6")]
+    #[tf(refuse_when = "target_type == lambda|alb && ip_address_type == ipv6: Only instance and ip targets use IPv6.")]
     ip_address_type: Option<String>,
     /// The port on which each target's agent tells the load balancer how many requests it can take.
     #[tf(replace, applies_when = "target_type == instance|ip && protocol == HTTP|HTTPS", min = 1)]
@@ -84,7 +80,7 @@ impl Resource for TargetGroup {
 
     fn create(elb: &Elb, plan: &TargetGroupPlan) -> Result<TargetGroupKey> {
         let group = json!({
-            "Name": plan.name,
+            "Name": plan.naming.name,
             "TargetType": plan.target_type,
             "VpcId": plan.vpc_id,
             "Port": plan.port,
@@ -94,8 +90,8 @@ impl Resource for TargetGroup {
             "TargetControlPort": plan.target_control_port,
         });
         let arn = elb.create(&KIND, merged(group, plan.check_parameters()), &plan.tagged)?;
-        let traffic = plan.traffic();
-        elb.set_attributes(&KIND, &arn, &Settings::initial()?.write(traffic), &plan.settings.write(traffic))?;
+        let (initial, traffic) = (Settings::from_value(&settings::defaults())?, plan.traffic());
+        elb.set_attributes(&KIND, &arn, &initial.write(traffic), &plan.settings.write(traffic))?;
         Ok(TargetGroupKey { id: arn.clone(), arn })
     }
 
@@ -108,18 +104,8 @@ impl Resource for TargetGroup {
     }
 
     fn validate(config: &TargetGroupPlan, report: &Report) {
-        let (traffic, protocol) = (config.traffic(), config.protocol.as_deref().unwrap_or_default());
-        if traffic == Traffic::Balancer && protocol != "TCP" {
-            report.error("protocol", "A group whose target is a load balancer must use TCP.");
-        }
-        if traffic == Traffic::Gateway && config.port != Some(6081) {
-            report.error("port", "A GENEVE group must use the port 6081.");
-        }
-        if !traffic.has_addresses() && config.ip_address_type.as_deref() == Some("ipv6") {
-            report.error("ip_address_type", "Only instance and ip targets can be reached by IPv6.");
-        }
-        config.health_check.iter().for_each(|check| check.validate(traffic, report));
-        config.settings.validate(traffic, protocol, report);
+        config.health_check.iter().for_each(|check| check.validate(config.traffic(), report));
+        config.settings.validate(config.traffic(), config.protocol.as_deref().unwrap_or_default(), report);
     }
 
     fn plan(_: &Elb, draft: &mut Draft<Self>) -> Result<()> {
@@ -149,7 +135,7 @@ impl Update for TargetGroup {
 
 impl LookUp for TargetGroup {
     fn look_up(elb: &Elb, plan: &TargetGroupPlan) -> Result<Option<TargetGroupKey>> {
-        Ok(elb.arn_by_name(&KIND, &plan.name)?.map(|arn| TargetGroupKey { id: arn.clone(), arn }))
+        Ok(elb.arn_by_name(&KIND, &plan.naming.name)?.map(|arn| TargetGroupKey { id: arn.clone(), arn }))
     }
 }
 
@@ -172,16 +158,10 @@ impl TargetGroup {
         let traffic = Traffic::of(&target_type, &group.text("Protocol"));
         // A reply with no address type means IPv4.
         let implied = prior.and_then(|prior| prior.ip_address_type.clone()).filter(|kind| kind == "ipv4");
-        let mut load_balancer_arns = group.texts("LoadBalancerArns");
-        load_balancer_arns.sort();
-        load_balancer_arns.dedup();
         Ok(TargetGroup {
             id: arn.clone(),
-            arn_suffix: arn::resource(&arn).into(),
+            naming: Naming::read(elb, name, &arn),
             arn,
-            region: elb.region.clone(),
-            name_prefix: Some(aws_core::name_prefix(&name)),
-            name,
             target_type,
             vpc_id: group.get("VpcId"),
             port: group.get("Port"),
@@ -190,7 +170,7 @@ impl TargetGroup {
             ip_address_type: group.get("IpAddressType").or(implied),
             target_control_port: Some(group.get("TargetControlPort").unwrap_or_default()),
             health_check: Some(HealthCheck::read(&group)),
-            load_balancer_arns,
+            load_balancer_arns: BTreeSet::from_iter(group.texts("LoadBalancerArns")).into_iter().collect(),
             settings: Settings::read(&attributes, traffic, prior.map(|prior| &prior.settings))?,
             tagged: Tagged::read(tags, prior.map_or(&Tagged::default(), |prior| &prior.tagged)),
         })

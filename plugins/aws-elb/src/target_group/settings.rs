@@ -3,7 +3,7 @@
 use tfwasm_sdk::prelude::*;
 
 use self::Traffic::{Balancer, Function, Gateway, Network, Web};
-use crate::attributes::{self, Attributes, Key};
+use crate::attributes::{self, Attributes, Block, Key};
 
 /// What a group carries, which decides the attributes that it has.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,23 +43,17 @@ const KEYS: &[(Key, &[Traffic])] = &[
     (("proxy_protocol_v2", "proxy_protocol_v2.enabled"), &[Network]),
     (("slow_start", "slow_start.duration_seconds"), &[Web]),
 ];
-const FAILOVER: &[Key] =
-    &[("on_deregistration", "target_failover.on_deregistration"), ("on_unhealthy", "target_failover.on_unhealthy")];
 const HEALTH_STATE: &[Key] = &[
-    ("enable_unhealthy_connection_termination", "target_health_state.unhealthy.connection_termination.enabled"),
-    ("unhealthy_draining_interval", "target_health_state.unhealthy.draining_interval_seconds"),
+    ("enable_unhealthy_connection_termination", "unhealthy.connection_termination.enabled"),
+    ("unhealthy_draining_interval", "unhealthy.draining_interval_seconds"),
 ];
-const DNS_FAILOVER: &[Key] = &[
-    ("minimum_healthy_targets_count", "target_group_health.dns_failover.minimum_healthy_targets.count"),
-    ("minimum_healthy_targets_percentage", "target_group_health.dns_failover.minimum_healthy_targets.percentage"),
+const THRESHOLDS: &[Key] = &[
+    ("minimum_healthy_targets_count", "minimum_healthy_targets.count"),
+    ("minimum_healthy_targets_percentage", "minimum_healthy_targets.percentage"),
 ];
-const ROUTING: &[Key] = &[
-    ("minimum_healthy_targets_count", "target_group_health.unhealthy_state_routing.minimum_healthy_targets.count"),
-    (
-        "minimum_healthy_targets_percentage",
-        "target_group_health.unhealthy_state_routing.minimum_healthy_targets.percentage",
-    ),
-];
+const LB_COOKIE: &[Key] = &[("cookie_duration", "lb_cookie.duration_seconds")];
+const APP_COOKIE: &[Key] =
+    &[("cookie_duration", "app_cookie.duration_seconds"), ("cookie_name", "app_cookie.cookie_name")];
 const PERCENTAGE: &str = r"off|100|[1-9]\d?";
 
 // The plain fields have no `applies_when`: hashicorp/aws expects them in the state even where they mean nothing.
@@ -85,21 +79,25 @@ pub struct Settings {
     load_balancing_cross_zone_enabled: Option<String>,
     /// Whether the targets of a Network Load Balancer see the client's address.
     #[tf(optional, computed, one_of = "true, false")]
+    #[tf(refuse_when = "/protocol == UDP|TCP_UDP && preserve_client_ip == false: UDP always keeps the address.")]
     preserve_client_ip: Option<String>,
     /// Whether a Network Load Balancer starts each connection with a Proxy Protocol header.
     #[tf(default = false)]
     proxy_protocol_v2: Option<bool>,
     /// The seconds, from 30, over which a new target works up to its full share. 0 turns this off.
     #[tf(default = 0, max = 900)]
+    #[tf(refuse_when = "slow_start && load_balancing_algorithm_type != round_robin: A slow start needs round_robin.")]
     slow_start: Option<u32>,
     /// Keeps each client with one target.
     #[tf(block, optional, computed, applies_when = "/target_type == instance|ip")]
     stickiness: Option<Stickiness>,
     /// What a Gateway Load Balancer does with the flows of a target that it loses.
     #[tf(block, optional, computed, applies_when = "/protocol == GENEVE")]
+    #[tf(refuse_when = "target_failover.1: A group takes one such block.")]
     target_failover: Vec<Failover>,
     /// What a Network Load Balancer does with the connections of an unhealthy target.
     #[tf(block, optional, computed, applies_when = "/target_type == instance|ip && /protocol == TCP|TLS")]
+    #[tf(refuse_when = "target_health_state.1: A group takes one such block.")]
     target_health_state: Vec<HealthState>,
     /// What happens when too few targets are healthy.
     #[tf(block, optional, computed, applies_when = "/target_type == instance|ip && /protocol != GENEVE")]
@@ -109,10 +107,13 @@ pub struct Settings {
 #[derive(Schema)]
 struct Stickiness {
     /// Whether it is on.
-    #[tf(default = true)]
+    #[tf(default = true, refuse_when = "enabled && /protocol == TLS: TLS cannot be sticky.")]
     enabled: bool,
     /// What tells clients apart.
     #[tf(one_of = "lb_cookie, app_cookie, source_ip, source_ip_dest_ip, source_ip_dest_ip_proto")]
+    #[tf(refuse_when = "/protocol == HTTP|HTTPS && type != lb_cookie|app_cookie: HTTP sticks by a cookie.")]
+    #[tf(refuse_when = "/protocol != HTTP|HTTPS|GENEVE && type != source_ip: TCP and UDP stick by source_ip.")]
+    #[tf(refuse_when = "/protocol == GENEVE && type == lb_cookie|app_cookie|source_ip: GENEVE sticks by both ends.")]
     r#type: String,
     /// The seconds for which a cookie lasts.
     #[tf(default = 86400, max = 604800, applies_when = "/protocol == HTTP|HTTPS")]
@@ -139,6 +140,7 @@ struct HealthState {
     enable_unhealthy_connection_termination: Option<bool>,
     /// Otherwise, the seconds for which they drain.
     #[tf(default = 0, max = 360000)]
+    #[tf(refuse_when = "enable_unhealthy_connection_termination && unhealthy_draining_interval: None are left open.")]
     unhealthy_draining_interval: Option<u32>,
 }
 
@@ -172,7 +174,8 @@ struct Routing {
     minimum_healthy_targets_percentage: Option<String>,
 }
 
-fn defaults() -> Value {
+/// What a new group has without being told.
+pub fn defaults() -> Value {
     attributes::defaults::<Settings>(&Value::Null)
 }
 
@@ -180,33 +183,21 @@ fn keys(wanted: impl Fn(&[Traffic]) -> bool) -> Vec<Key<'static>> {
     KEYS.iter().filter(|(_, kinds)| wanted(kinds)).map(|(key, _)| *key).collect()
 }
 
-fn stickiness_keys(kind: &str) -> Vec<Key<'static>> {
-    let cookie: &[Key] = match kind {
-        "lb_cookie" => &[("cookie_duration", "stickiness.lb_cookie.duration_seconds")],
-        "app_cookie" => &[
-            ("cookie_duration", "stickiness.app_cookie.duration_seconds"),
-            ("cookie_name", "stickiness.app_cookie.cookie_name"),
-        ],
-        _ => &[],
-    };
-    [&[("enabled", "stickiness.enabled"), ("type", "stickiness.type")], cookie].concat()
+fn blocks(stickiness: &str) -> [Block<'static>; 6] {
+    [
+        ("stickiness", &[("enabled", "enabled"), ("type", "type")]),
+        ("stickiness", if stickiness == "app_cookie" { APP_COOKIE } else { LB_COOKIE }),
+        ("target_failover", &[("on_deregistration", "on_deregistration"), ("on_unhealthy", "on_unhealthy")]),
+        ("target_health_state", HEALTH_STATE),
+        ("target_group_health.dns_failover", THRESHOLDS),
+        ("target_group_health.unhealthy_state_routing", THRESHOLDS),
+    ]
 }
 
 impl Settings {
-    /// What a new group has without being told.
-    pub fn initial() -> Result<Settings> {
-        Settings::from_value(&defaults())
-    }
-
     pub fn write(&self, traffic: Traffic) -> Attributes {
         let mut all = attributes::write(self, &keys(|kinds| kinds.contains(&traffic)));
-        all.extend(self.stickiness.iter().flat_map(|block| attributes::write(block, &stickiness_keys(&block.r#type))));
-        all.extend(self.target_failover.iter().flat_map(|block| attributes::write(block, FAILOVER)));
-        all.extend(self.target_health_state.iter().flat_map(|block| attributes::write(block, HEALTH_STATE)));
-        if let Some(health) = &self.target_group_health {
-            all.extend(attributes::write(&health.dns_failover, DNS_FAILOVER));
-            all.extend(attributes::write(&health.unhealthy_state_routing, ROUTING));
-        }
+        all.extend(attributes::write_blocks(self, &blocks(self.stickiness.as_ref().map_or("", |block| &block.r#type))));
         all
     }
 
@@ -220,17 +211,8 @@ impl Settings {
             None => Value::Null,
         };
         let listed = keys(|kinds| kinds.contains(&traffic) || traffic.has_addresses() && kinds != [Function]);
-        let stickiness = stickiness_keys(live.get("stickiness.type").map_or("", String::as_str));
-        Ok(Settings {
-            stickiness: Some(attributes::read(live, &stickiness)?),
-            target_failover: vec![attributes::read(live, FAILOVER)?],
-            target_health_state: vec![attributes::read(live, HEALTH_STATE)?],
-            target_group_health: Some(GroupHealth {
-                dns_failover: Some(attributes::read(live, DNS_FAILOVER)?),
-                unhealthy_state_routing: Some(attributes::read(live, ROUTING)?),
-            }),
-            ..attributes::read_over(unlisted, live, &listed)?
-        })
+        let blocks = blocks(live.get("stickiness.type").map_or("", String::as_str));
+        attributes::read_over(attributes::with_blocks(unlisted, live, &blocks), live, &listed)
     }
 
     pub fn mitigates_in_vain(&self) -> bool {
@@ -247,39 +229,14 @@ impl Settings {
                 false => report.warn(name, format!("`{name}` has no effect with this `target_type`.")),
             }
         }
-        for (_, path, message) in self.mistakes(traffic, protocol).into_iter().filter(|(is_made, ..)| *is_made) {
-            report.error(path, message);
+        if (1..30).contains(&self.slow_start.unwrap_or_default()) {
+            report.error("slow_start", "A slow start lasts from 30 to 900 seconds, or 0.");
         }
-    }
-
-    /// What AWS refuses: whether the settings do it, where, and why it is wrong.
-    fn mistakes(&self, traffic: Traffic, protocol: &str) -> Vec<(bool, &str, &str)> {
-        let (kinds, sticks_by): (&[&str], _) = match traffic {
-            Web => (&["lb_cookie", "app_cookie"], "HTTP and HTTPS stick by lb_cookie or app_cookie."),
-            Network => (&["source_ip"], "TCP and UDP stick by source_ip."),
-            Gateway => {
-                (&["source_ip_dest_ip", "source_ip_dest_ip_proto"], "GENEVE sticks by source_ip_dest_ip[_proto].")
-            }
-            Function | Balancer => return Vec::new(),
-        };
-        let (sticky, slow_start) = (self.stickiness.as_ref(), self.slow_start.unwrap_or_default());
-        let is_round_robin = self.load_balancing_algorithm_type.as_ref().is_none_or(|kind| kind == "round_robin");
-        let hides_client = self.preserve_client_ip.as_deref() == Some("false");
-        let differs = self.target_failover.iter().any(|block| block.on_deregistration != block.on_unhealthy);
-        let closes_and_drains = self.target_health_state.iter().any(|block| {
-            block.enable_unhealthy_connection_termination == Some(true) && block.unhealthy_draining_interval > Some(0)
-        });
-        vec![
-            (sticky.is_some_and(|block| !kinds.contains(&block.r#type.as_str())), "stickiness.0.type", sticks_by),
-            (sticky.is_some_and(|block| block.enabled) && protocol == "TLS", "stickiness", "TLS cannot be sticky."),
-            ((1..30).contains(&slow_start), "slow_start", "A slow start lasts from 30 to 900 seconds, or 0."),
-            (slow_start > 0 && !is_round_robin, "slow_start", "A slow start needs the algorithm `round_robin`."),
-            (self.mitigates_in_vain(), "load_balancing_anomaly_mitigation", "Mitigation needs `weighted_random`."),
-            (hides_client && protocol.contains("UDP"), "preserve_client_ip", "UDP always keeps the client's address."),
-            (differs, "target_failover", "`on_deregistration` and `on_unhealthy` must be the same."),
-            (closes_and_drains, "target_health_state", "Connections that are closed at once cannot drain."),
-            (self.target_failover.len() > 1, "target_failover", "A group takes one such block."),
-            (self.target_health_state.len() > 1, "target_health_state", "A group takes one such block."),
-        ]
+        if self.mitigates_in_vain() {
+            report.error("load_balancing_anomaly_mitigation", "Mitigation needs `weighted_random`.");
+        }
+        if self.target_failover.iter().any(|block| block.on_deregistration != block.on_unhealthy) {
+            report.error("target_failover", "`on_deregistration` and `on_unhealthy` must be the same.");
+        }
     }
 }
