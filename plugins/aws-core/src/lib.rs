@@ -4,8 +4,16 @@ mod query;
 pub mod tags;
 mod xml;
 
+use tfwasm_sdk::{Value, host};
+
 pub use query::{Call, Client, Dialect};
 pub use xml::Xml;
+
+/// A state from before hashicorp/aws 6 has no region of its own until it is refreshed.
+pub fn region(subject: &Value) -> String {
+    let own = subject["region"].as_str().map(String::from);
+    own.or_else(|| host::settings()["region"].as_str().map(String::from)).unwrap_or_default()
+}
 
 /// The prefix of a name that the host generated, or `""` for any other name.
 pub fn name_prefix(name: &str) -> String {

@@ -61,7 +61,8 @@ impl Call<'_> {
 
     /// The members of one list of the result, from every page.
     pub fn pages(mut self, list: &str) -> Result<Vec<Xml>> {
-        let (given, asked) = if self.client.dialect == Dialect::Ec2 { ("nextToken", "NextToken") } else { ("NextMarker", "Marker") };
+        let (given, asked) =
+            if self.client.dialect == Dialect::Ec2 { ("nextToken", "NextToken") } else { ("NextMarker", "Marker") };
         let mut members = Vec::new();
         loop {
             let page = self.send()?;

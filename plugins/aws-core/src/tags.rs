@@ -11,7 +11,7 @@ pub struct Tagged {
     #[tf(optional)]
     pub tags: Tags,
     /// The provider's default tags overlaid with the resource's own, less those that it ignores.
-    #[tf(optional, computed)]
+    #[tf(optional, computed, no_effect = "it is worked out from `tags` and the provider's `default_tags`")]
     pub tags_all: Tags,
 }
 
@@ -33,7 +33,12 @@ impl Policy {
         let listed = |name: &str, variable: &str| {
             let configured = settings["ignore_tags"].items().iter().flat_map(|block| block[name].items());
             let from_environment = settings[variable].as_str().unwrap_or_default().split(',').map(str::trim);
-            configured.filter_map(Value::as_str).chain(from_environment).filter(|key| !key.is_empty()).map(String::from).collect()
+            configured
+                .filter_map(Value::as_str)
+                .chain(from_environment)
+                .filter(|key| !key.is_empty())
+                .map(String::from)
+                .collect()
         };
         Policy {
             defaults: overlay(&settings["default_tags_from_environment"], &settings["default_tags"]["0"]["tags"]),
@@ -51,7 +56,13 @@ impl Policy {
 
 fn overlay(below: &Value, above: &Value) -> Value {
     match below.is_known() && above.is_known() {
-        true => below.entries().clone().into_iter().chain(above.entries().clone()).filter(|(_, tag)| !tag.is_null()).collect(),
+        true => below
+            .entries()
+            .clone()
+            .into_iter()
+            .chain(above.entries().clone())
+            .filter(|(_, tag)| !tag.is_null())
+            .collect(),
         false => Value::Unknown,
     }
 }
@@ -67,6 +78,10 @@ pub fn plan<R: Schema>(draft: &mut Draft<R>) {
         host::warn("tags", &format!("The tag {key:?} has no effect, because the provider ignores that key."));
     }
     draft.set("tags_all", all);
+    // Losing the last tag leaves an empty map, as in hashicorp/aws, so that expressions over it still work.
+    if draft.planned_value["tags"].is_null() && !draft.prior_value["tags"].is_empty() {
+        draft.set("tags", Value::Map(BTreeMap::new()));
+    }
 }
 
 /// An object's tags as a data source shows them.

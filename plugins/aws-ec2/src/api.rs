@@ -75,7 +75,7 @@ pub struct Ec2 {
 
 impl Api for Ec2 {
     fn connect(subject: &Value) -> Result<Ec2> {
-        let region = subject["region"].as_str().unwrap_or_default().to_owned();
+        let region = aws_core::region(subject);
         let service = Service::new("ec2").in_region(Some(&region));
         Ok(Ec2 { client: Client { service, version: "2016-11-15", dialect: Dialect::Ec2 }, region })
     }

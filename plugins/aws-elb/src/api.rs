@@ -75,10 +75,10 @@ pub struct Elb {
 
 impl Api for Elb {
     fn connect(subject: &Value) -> Result<Elb> {
-        let region = subject["region"].as_str();
-        let service = Service::new("elbv2").in_region(region);
+        let region = aws_core::region(subject);
+        let service = Service::new("elbv2").in_region(Some(&region));
         let client = Client { service, version: "2015-12-01", dialect: Dialect::Query };
-        Ok(Elb { client, region: region.unwrap_or_default().into() })
+        Ok(Elb { client, region })
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Attachment {
     #[tf(replace, pattern = "[^,@]+")]
     target_id: String,
     /// The target's port, if it is not the group's.
-    #[tf(replace, min = 1)]
+    #[tf(replace)]
     port: Option<u16>,
     /// The zone of an IP address outside the group's VPC, or `all`.
     #[tf(replace)]
@@ -92,7 +92,7 @@ impl Resource for Attachment {
 impl LookUp for Attachment {
     fn look_up(elb: &Elb, plan: &AttachmentPlan) -> Result<Option<AttachmentKey>> {
         let found = http::unless_gone(plan.registration(elb))?.flatten();
-        Ok(found.filter(|live| plan.port.is_none() || live.get("Target/Port") == plan.port).map(|_| plan.key()))
+        Ok(found.filter(|live| given(&plan.port).is_none() || live.get("Target/Port") == plan.port).map(|_| plan.key()))
     }
 }
 

@@ -71,20 +71,21 @@ pub fn read(action: &Xml, prior: Option<&Action>) -> (Option<String>, Option<For
     (action.get("TargetGroupArn").filter(|_| had_arn || !had_block), block.filter(|_| had_block || !had_arn))
 }
 
-/// Plans no change for a spelling that only the state has.
+/// An imported action has both spellings. Plans no change for the one that the configuration lacks.
 pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str) {
     let (prior, planned) = (draft.prior_value.at(&path.into()).clone(), draft.planned_value.at(&path.into()).clone());
     let only_group = |action: &Value| match action["forward"]["0"]["target_group"].items() {
         [only] => Some(only["arn"].clone()),
         _ => None,
     };
+    let has_both = only_group(&prior).as_ref() == Some(&prior["target_group_arn"]);
     if planned["forward"].is_empty() {
-        if only_group(&prior).as_ref() == Some(&planned["target_group_arn"]) {
+        if has_both && prior["target_group_arn"] == planned["target_group_arn"] {
             draft.keep(&format!("{path}.forward"));
         }
         return;
     }
-    if planned["target_group_arn"].is_empty() && only_group(&planned).as_ref() == Some(&prior["target_group_arn"]) {
+    if has_both && planned["target_group_arn"].is_empty() && only_group(&planned) == only_group(&prior) {
         draft.keep(&format!("{path}.target_group_arn"));
     }
     // No block means that stickiness is off, and AWS answers with a block that says so.

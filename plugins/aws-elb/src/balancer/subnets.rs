@@ -79,6 +79,9 @@ pub fn plan(draft: &mut Draft<Balancer>) {
 
 pub fn validate(config: &BalancerPlan, report: &Report) {
     let (is_network, is_internal) = (config.load_balancer_type == "network", config.internal == Some(true));
+    if config.subnets.as_ref().is_some_and(Vec::is_empty) && given(&config.subnet_mapping).is_some() {
+        report.error("subnets", "Beside `subnet_mapping`, leave `subnets` out or make it null, not empty.");
+    }
     for Mapping { allocation_id, private_ipv4_address, ipv6_address, .. } in config.subnet_mapping.iter().flatten() {
         let is_set = |address| given::<String>(address).is_some_and(|address| address != Report::UNKNOWN);
         if !is_network && [allocation_id, private_ipv4_address, ipv6_address].into_iter().any(is_set) {

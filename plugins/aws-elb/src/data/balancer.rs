@@ -40,13 +40,16 @@ impl DataSource for FoundBalancer {
         let search = Search::new(elb, &KIND, &query);
         let found = search.tagged(search.named(&query.arn, &query.name)?, &query.tags.unwrap_or_default())?;
         let live = search.complete(&found, true)?;
-        Ok(FoundBalancer {
-            region: query.region,
-            arn: live.arn.clone(),
-            name: live.object.text("LoadBalancerName"),
-            tags: tags::not_ignored(live.tags.clone()),
-            outputs: Balancer::from_live(elb, live, None)?.into(),
-        })
+        let (arn, name) = (live.arn.clone(), live.object.text("LoadBalancerName"));
+        let tags = tags::not_ignored(live.tags.clone());
+        let mut outputs = Outputs::from(Balancer::from_live(elb, live, None)?);
+        // Configurations index into these, which hashicorp/aws has even for a kind that lacks the log.
+        for logs in ["connection_logs", "health_check_logs"] {
+            if outputs.0[logs].is_empty() {
+                outputs.0.set(logs, Value::List(vec![Value::Map(BTreeMap::new())]));
+            }
+        }
+        Ok(FoundBalancer { outputs, region: query.region, arn, name, tags })
     }
 }
 

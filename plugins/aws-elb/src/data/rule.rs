@@ -89,7 +89,9 @@ fn reshape(value: &mut Value) {
                     "query_string" if !member.is_empty() => {
                         *member = Value::List(vec![Value::from_iter([("values".into(), member.clone())])]);
                     }
-                    "values" | "regex_values" | "authentication_request_extra_params" if member.is_empty() => {
+                    "values" | "regex_values" | "authentication_request_extra_params" | "duration"
+                        if member.is_zero() =>
+                    {
                         *member = Value::Null;
                     }
                     "authentication_request_extra_params" | "tags" => {}

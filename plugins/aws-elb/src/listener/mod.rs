@@ -118,6 +118,10 @@ impl Resource for Listener {
     fn plan(_: &Elb, draft: &mut Draft<Self>) -> Result<()> {
         tags::plan(draft);
         action::plan(draft, "default_action");
+        // The host warns of this itself once the protocol is known.
+        if draft.unknown.protocol && draft.plan.is_web() && draft.plan.settings.tcp_idle_timeout_seconds.is_some() {
+            host::warn("tcp_idle_timeout_seconds", "It has no effect, because the protocol will be HTTP or HTTPS.");
+        }
         // Only a protocol that was inferred can disagree with the certificate, and then it follows.
         if !draft.unknown.certificate_arn && matches!(draft.plan.protocol.as_deref(), Some("HTTP" | "HTTPS")) {
             draft.set("protocol", draft.plan.web_protocol());
@@ -172,12 +176,14 @@ impl ListenerPlan {
         if self.certificate_arn.is_some() { "HTTPS" } else { "HTTP" }
     }
 
+    fn is_web(&self) -> bool {
+        given(&self.port).is_some() && arn::resource(&self.load_balancer_arn).starts_with("loadbalancer/app/")
+    }
+
     fn parameters(&self) -> Json {
-        let is_web =
-            given(&self.port).is_some() && arn::resource(&self.load_balancer_arn).starts_with("loadbalancer/app/");
         json!({
             "Port": given(&self.port),
-            "Protocol": self.protocol.as_deref().or(is_web.then(|| self.web_protocol())),
+            "Protocol": self.protocol.as_deref().or(self.is_web().then(|| self.web_protocol())),
             "Certificates": self.certificate_arn.as_ref().map(|arn| [json!({ "CertificateArn": arn })]),
             "SslPolicy": self.ssl_policy,
             "AlpnPolicy": self.alpn_policy.as_ref().map(|policy| [policy]),

@@ -9,7 +9,7 @@ use crate::attributes::Attributes;
 pub struct Settings {
     /// The seconds for which a TCP flow may be idle.
     #[tf(min = 60, max = 6000)]
-    tcp_idle_timeout_seconds: Option<u32>,
+    pub tcp_idle_timeout_seconds: Option<u32>,
     /// Whether responses have a `Server` header.
     routing_http_response_server_enabled: Option<bool>,
     /// Renames the header that gives targets the client's certificate chain.

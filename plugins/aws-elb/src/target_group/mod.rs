@@ -57,8 +57,8 @@ pub struct TargetGroup {
     #[tf(one_of = "HTTP1, HTTP2, GRPC", equivalence = "case", store = "upper")]
     protocol_version: Option<String>,
     /// The kind of address by which targets are reached.
-    #[tf(optional, computed, replace, one_of = "ipv4, ipv6")]
-    #[tf(refuse_when = "target_type == lambda|alb && ip_address_type == ipv6: Only instance and ip targets use IPv6.")]
+    #[tf(optional, computed, replace, applies_when = "target_type != lambda", one_of = "ipv4, ipv6")]
+    #[tf(refuse_when = "target_type == alb && ip_address_type == ipv6: A load balancer is reached only by IPv4.")]
     ip_address_type: Option<String>,
     /// The port on which each target's agent tells the load balancer how many requests it can take.
     #[tf(replace, applies_when = "target_type == instance|ip && protocol == HTTP|HTTPS", min = 1)]
@@ -86,7 +86,7 @@ impl Resource for TargetGroup {
             "Port": plan.port,
             "Protocol": plan.protocol,
             "ProtocolVersion": plan.protocol_version,
-            "IpAddressType": plan.ip_address_type.as_ref().filter(|_| plan.traffic().has_addresses()),
+            "IpAddressType": plan.ip_address_type,
             "TargetControlPort": plan.target_control_port,
         });
         let arn = elb.create(&KIND, merged(group, plan.check_parameters()), &plan.tagged)?;
@@ -110,6 +110,10 @@ impl Resource for TargetGroup {
 
     fn plan(_: &Elb, draft: &mut Draft<Self>) -> Result<()> {
         tags::plan(draft);
+        // Modules pass "" to mean the default.
+        if draft.planned_value["deregistration_delay"].is_empty() {
+            draft.set("deregistration_delay", settings::defaults().take("deregistration_delay"));
+        }
         // Mitigation that is no longer configured must not outlive the one algorithm that allows it.
         if draft.plan.settings.mitigates_in_vain() {
             draft.set("load_balancing_anomaly_mitigation", "off");
@@ -167,7 +171,7 @@ impl TargetGroup {
             port: group.get("Port"),
             protocol: group.get("Protocol"),
             protocol_version: group.get("ProtocolVersion"),
-            ip_address_type: group.get("IpAddressType").or(implied),
+            ip_address_type: Some(group.get("IpAddressType").or(implied).unwrap_or_default()),
             target_control_port: Some(group.get("TargetControlPort").unwrap_or_default()),
             health_check: Some(HealthCheck::read(&group)),
             load_balancer_arns: BTreeSet::from_iter(group.texts("LoadBalancerArns")).into_iter().collect(),

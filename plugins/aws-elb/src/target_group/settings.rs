@@ -27,7 +27,7 @@ impl Traffic {
     }
 
     /// Whether its targets are instances or IP addresses.
-    pub fn has_addresses(self) -> bool {
+    fn has_addresses(self) -> bool {
         !matches!(self, Function | Balancer)
     }
 }
