@@ -4,6 +4,7 @@ import contextlib
 import json
 
 from clouds.aws_strict import StandIn
+from clouds.kit import Response
 
 CERTIFICATE = "arn:aws:iam::123456789012:server-certificate/shop"
 HEAD = """
@@ -59,6 +60,10 @@ def described(cloud, kind, arn):
 
 def load_balancing(cloud):
     return [name for name in cloud.objects() if name.split()[0] not in ("vpc", "subnet", "security-group")]
+
+
+def refusal(code):
+    return Response(400, f"<ErrorResponse><Error><Code>{code}</Code></Error></ErrorResponse>".encode())
 
 
 def diagnostics(run, severity):

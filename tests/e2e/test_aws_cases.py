@@ -1,4 +1,7 @@
-"""The compatibility corpus: what hashicorp/aws 6.46.0 plans and stores, held against ours on moto."""
+"""The compatibility corpus: what hashicorp/aws 6.46.0 plans and stores, held against ours on moto.
+
+Each case's `expected.json` and `official.tfstate` were recorded from that provider on moto.
+"""
 
 import json
 import shutil

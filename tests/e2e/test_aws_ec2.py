@@ -232,6 +232,9 @@ def test_a_state_from_before_regions_and_identities_plans_nothing(workspace, clo
         instance["attributes"]["enable_classiclink"] = False
     space.state.write_text(json.dumps(state))
     assert space.plan("-refresh=false") == space.plan() == {}
+    space.write(NETWORK.replace('name = "web"', 'name = "web"\ntags = { team = "web" }'))
+    assert "0 added, 1 changed, 0 destroyed" in space.apply("-refresh=false").ok().text
+    assert space.instances()[GROUP]["region"] == "us-east-1"
 
 
 def test_a_vpc_needs_no_more_permissions_than_with_the_official_provider(workspace, cloud):

@@ -35,6 +35,7 @@ def action(kind, *lines):
 PATH = block("path_pattern", 'values = ["/a"]')
 HOST = block("host_header", 'values = ["a.example"]')
 FORWARD = action("forward", f"target_group_arn = {GROUP}")
+CLOSES, DRAINS = "enable_unhealthy_connection_termination = true", "unhealthy_draining_interval = 5"
 REFUSED = {
     # Faults not to copy: the original lets these four pass the plan.
     "timeout_above_interval": (group("TCP", block("health_check", "interval = 5", "timeout = 6")), "at most 5"),
@@ -54,9 +55,21 @@ REFUSED = {
         "weighted_random",
     ),
     "long_delay": (group("HTTP", "deregistration_delay = 3601"), "at most 3600"),
+    "sticky_tls": (group("TLS", block("stickiness", 'type = "source_ip"')), "TLS cannot be sticky"),
+    "source_ip_on_http": (group("HTTP", block("stickiness", 'type = "source_ip"')), "sticks by a cookie"),
+    "hidden_udp_client": (group("UDP", "preserve_client_ip = false"), "UDP always"),
+    "balancer_by_http": (group("HTTP", 'target_type = "alb"'), "only of TCP"),
+    "balancer_by_ipv6": (group("TCP", 'target_type = "alb"', 'ip_address_type = "ipv6"'), "only by IPv4"),
+    "slow_random": (
+        group("HTTP", "slow_start = 30", 'load_balancing_algorithm_type = "weighted_random"'),
+        "needs round_robin",
+    ),
+    "closed_and_draining": (group("TCP", block("target_health_state", CLOSES, DRAINS)), "None are left open"),
+    "two_health_states": (group("TCP", *[block("target_health_state", CLOSES)] * 2), "one such block"),
     "geneve_port": (group("GENEVE"), "6081"),
     "address_type": (group("TCP", 'ip_address_type = "ipv5"'), "ipv6"),
     "name_with_space": (group("TCP", 'name = "a b"'), "`name` must match"),
+    "empty_subnets": (("aws_lb", "subnets = []", block("subnet_mapping", 'subnet_id = "a"')), "make it null"),
     "reserved_name": (balancer("application", 'name = "internal-a"'), "internal-"),
     "guarded_gateway": (balancer("gateway", "security_groups = [local.group]"), "no security groups"),
     "network_without_ipv4": (balancer("network", 'ip_address_type = "dualstack-without-public-ipv4"'), "public"),
@@ -82,6 +95,11 @@ INEFFECTIVE = {
         ("aws_lb_target_group", 'target_type = "lambda"', "deregistration_delay = 5"),
         "`deregistration_delay` has no effect",
     ),
+    "cookie_on_balancer": (
+        group("TCP", 'target_type = "alb"', block("stickiness", 'type = "lb_cookie"')),
+        "`stickiness` has no effect",
+    ),
+    "all_tags": (group("HTTP", 'tags_all = { a = "b" }'), "`tags_all` has no effect"),
     "headers_on_http": (group("HTTP", "lambda_multi_value_headers_enabled = true"), "has no effect"),
     "header_on_tcp": (
         listener('protocol = "TCP"', "routing_http_response_server_enabled = true", action=FORWARD),
@@ -152,6 +170,7 @@ def test_awkward_text_arrives_and_comes_back_unchanged(workspace):
         resource "aws_lb_listener" "a" {{
           load_balancer_arn = aws_lb.a.arn
           port              = 80
+          tcp_idle_timeout_seconds = 100
           routing_http_response_content_security_policy_header_value = local.text
           default_action {ANSWER}
         }}
@@ -177,7 +196,8 @@ def test_awkward_text_arrives_and_comes_back_unchanged(workspace):
     with cloud_with_network() as (cloud, head):
         cloud.any_text = True
         space = workspace("aws", cloud, head + config)
-        space.converge()
+        assert "no effect, because the protocol will be HTTP" in space.apply().ok().text
+        assert space.plan() == {}
         state = space.instances()
         assert state["data.aws_lb.a"]["tags"] == {text: text, "empty": ""}
         live = described(cloud, "Rule", state["aws_lb_listener_rule.a"]["arn"])

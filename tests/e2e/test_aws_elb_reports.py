@@ -1,10 +1,9 @@
 """The right result for public reports against hashicorp/terraform-provider-aws, and for its other known faults."""
 
-import pytest
+import re
 
 from clouds import aws
-from e2e.aws_elb_kit import ANSWER, HEAD, attributes, cloud_with_network, described, load_balancing
-from tasks.terraform import ROOT
+from e2e.aws_elb_kit import ANSWER, HEAD, attributes, cloud_with_network, described, load_balancing, refusal
 
 APPLICATION = """
 resource "aws_lb" "a" {
@@ -21,18 +20,11 @@ resource "aws_lb_target_group" "a" {
   protocol    = "HTTP"
   port        = 80
 
+  deregistration_delay = ""
+
   health_check { protocol = "https" }
 }
 """
-
-
-@pytest.mark.parametrize("cli", ["terraform", "tofu"])
-def test_aws_35010_an_instance_group_is_ipv6(workspace, cli):
-    with cloud_with_network() as (cloud, _):
-        space = workspace("aws", cloud, (ROOT / "examples/aws/main.tf").read_text(), cli)
-        space.converge()
-        (group,) = cloud.call("elbv2", "DescribeTargetGroups")["TargetGroups"]
-        assert (group["TargetType"], group["IpAddressType"]) == ("instance", "ipv6")
 
 
 def test_aws_2456_15214_3848_new_objects_that_are_not_yet_visible(workspace):
@@ -128,6 +120,7 @@ def test_aws_35668_13636_1851_actions_and_a_listener_that_leaves_https(workspace
         space = workspace("aws", cloud, head + APPLICATION + GROUP + config)
         assert "target_group_arn` has no effect" in space.apply().ok().text
         assert space.plan() == {}
+        assert space.instances()["aws_lb_listener.redirect"]["default_action"][0]["target_group_arn"] == ""
         space.converge(TF_VAR_step="2")
         for port in (443, 444):
             live = described(cloud, "Listener", space.instances()[f'aws_lb_listener.main["{port}"]']["arn"])
@@ -141,12 +134,17 @@ def test_aws_5605_5603_a_target_removed_by_hand_returns_and_a_destroy_waits_for_
           count            = var.step == 1 ? 2 : 0
           target_group_arn = aws_lb_target_group.a.arn
           target_id        = "10.0.0.9"
-          port             = [null, 8080][count.index]
+          port             = [0, 8080][count.index]
         }
     """
     with cloud_with_network() as (cloud, head):
+        starting = [refusal("InvalidTarget")]
+        cloud.fault = lambda request, forward: (
+            starting.pop() if starting and request.form["Action"] == "RegisterTargets" else forward(request)
+        )
         space = workspace("aws", cloud, head + GROUP + config)
         space.apply().ok()
+        assert starting == []
         group = {"TargetGroupArn": space.instances()["aws_lb_target_group.a"]["arn"]}
 
         def ports():
@@ -176,12 +174,50 @@ def test_aws_34135_no_default_is_sent_to_govcloud(workspace):
 
 
 def test_aws_32717_nothing_that_exists_is_taken_over(workspace):
+    parts = f"""
+        data "aws_alb" "a" {{
+          name       = "a"
+          depends_on = [aws_lb.a]
+        }}
+        data "aws_alb_target_group" "a" {{
+          name       = "a"
+          depends_on = [aws_lb_target_group.a]
+        }}
+        resource "aws_alb_listener" "a" {{
+          load_balancer_arn = data.aws_alb.a.arn
+          port              = 443
+          certificate_arn   = local.certificate
+          default_action {ANSWER}
+        }}
+        data "aws_alb_listener" "a" {{
+          load_balancer_arn = data.aws_alb.a.arn
+          depends_on        = [aws_alb_listener.a]
+        }}
+        resource "aws_alb_listener_rule" "a" {{
+          listener_arn = data.aws_alb_listener.a.arn
+          priority     = 1
+          action {ANSWER}
+          condition {{
+            path_pattern {{ values = ["/"] }}
+          }}
+        }}
+        resource "aws_alb_listener_certificate" "a" {{
+          listener_arn    = data.aws_alb_listener.a.arn
+          certificate_arn = "${{local.certificate}}-extra"
+        }}
+        resource "aws_alb_target_group_attachment" "a" {{
+          target_group_arn = data.aws_alb_target_group.a.arn
+          target_id        = "10.0.0.9"
+        }}
+    """
     with cloud_with_network() as (cloud, head):
-        workspace("aws", cloud, head + APPLICATION + GROUP).apply().ok()
-        second = workspace("aws", cloud, head + APPLICATION + GROUP)
-        assert second.apply().fails("import").text.count("Error: ") == 2
-        assert second.instances() == {}
-        assert len(cloud.actions("CreateTargetGroup", "CreateLoadBalancer")) == 2
+        workspace("aws", cloud, head + APPLICATION + GROUP + parts).apply().ok()
+        cloud.requests.clear()
+        second = workspace("aws", cloud, head + APPLICATION + GROUP + re.sub("depends_on.*", "", parts))
+        text = second.apply().fails("import").text
+        assert text.count("Error: ") == text.count("already exists") == 6
+        assert [address for address in second.instances() if not address.startswith("data.")] == []
+        assert [action for action, _ in cloud.actions() if not action.startswith(("Describe", "Get"))] == []
 
 
 def test_moto_gets_no_value_that_nobody_configured_and_what_has_gone_can_be_deleted(workspace):

@@ -110,6 +110,28 @@ def test_what_aws_adds_or_withholds_is_no_change(workspace):
         assert cloud.call("ec2", "DescribeNetworkInterfaces")["NetworkInterfaces"] == []
 
 
+def test_what_was_deleted_by_hand_is_planned_again_and_can_be_destroyed(workspace):
+    """AWS, unlike moto, refuses to describe the tags of what has gone, and a group forgets its load balancer."""
+    with cloud_with_network() as (cloud, head):
+        space = workspace("aws", cloud, head + SECURE_STACK)
+        space.apply().ok()
+        stored, arns = space.state.read_text(), {address: each["arn"] for address, each in space.instances().items()}
+        space.apply("-refresh-only").ok()
+        assert space.instances()["aws_lb_target_group.a"]["load_balancer_arns"] == [arns["aws_lb.a"]]
+        cloud.call("elbv2", "DeleteLoadBalancer", LoadBalancerArn=arns["aws_lb.a"])
+        cloud.call("elbv2", "DeleteTrustStore", TrustStoreArn=arns["aws_lb_trust_store.a"])
+        space.apply("-refresh-only").ok()
+        assert {address: each["load_balancer_arns"] for address, each in space.instances().items()} == {
+            "aws_lb_target_group.a": []
+        }
+
+        cloud.call("elbv2", "DeleteTargetGroup", TargetGroupArn=arns["aws_lb_target_group.a"])
+        space.state.write_text(stored)
+        assert space.plan() == dict.fromkeys(arns, "create")
+        space.destroy("-refresh=false").ok()
+        assert space.instances() == {}
+
+
 def test_network_and_gateway_listeners(workspace):
     config = """
         locals { kinds = { TLS = "network", QUIC = "network", GENEVE = "gateway" } }
@@ -186,6 +208,17 @@ def test_every_list_is_read_to_its_last_page(workspace):
           listener_arn    = aws_lb_listener.a[0].arn
           certificate_arn = "${local.certificate}-${count.index}"
         }
+        resource "aws_lb_listener_rule" "a" {
+          count        = 3
+          listener_arn = aws_lb_listener.a[0].arn
+          condition {
+            path_pattern { values = ["/${count.index}"] }
+          }
+          action {
+            type             = "forward"
+            target_group_arn = aws_lb_target_group.a[0].arn
+          }
+        }
     """
     lookups = """
         data "aws_lbs" "all" {}
@@ -198,6 +231,11 @@ def test_every_list_is_read_to_its_last_page(workspace):
           load_balancer_arn = aws_lb.a[0].arn
           port              = 440 + count.index
         }
+        data "aws_lb_listener_rule" "each" {
+          count        = 3
+          listener_arn = aws_lb_listener.a[0].arn
+          priority     = aws_lb_listener_rule.a[count.index].priority
+        }
     """
     with cloud_with_network() as (cloud, head):
         cloud.page_size = 1
@@ -207,7 +245,7 @@ def test_every_list_is_read_to_its_last_page(workspace):
         assert "0 added, 0 changed, 0 destroyed" in space.apply().ok().text
         state = space.instances()
         assert sorted(state["data.aws_lbs.all"]["arns"]) == sorted(state[f"aws_lb.a[{n}]"]["arn"] for n in range(3))
-        for kind in ("aws_lb_target_group", "aws_lb_listener"):
+        for kind in ("aws_lb_target_group", "aws_lb_listener", "aws_lb_listener_rule"):
             assert all(state[f"data.{kind}.each[{n}]"]["arn"] == state[f"{kind}.a[{n}]"]["arn"] for n in range(3))
 
 

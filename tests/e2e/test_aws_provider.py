@@ -371,7 +371,8 @@ def test_max_retries_user_agent_and_provider_meta(workspace, cloud):
     cloud.throttle_next = 2
     space.apply().ok()
     assert len(cloud.objects()) == 1
-    assert "pipeline/7" in cloud.requests[0].headers["user-agent"]
+    (agent,) = {each.headers["user-agent"] for each in cloud.requests if each.form["Action"] == "CreateVpc"}
+    assert "pipeline/7" in agent and "example.com/module/1.0" in agent
 
 
 def test_each_fault_in_the_credentials_has_one_error_with_its_remedy(aliases, cloud, nowhere):

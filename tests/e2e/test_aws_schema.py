@@ -1,9 +1,12 @@
-"""Terraform must be told the same schemas by us as by hashicorp/aws."""
+"""Terraform must be told the same schemas by us as by hashicorp/aws, and AWS's names must be botocore's."""
 
 import json
+import re
+import tomllib
 
 import pytest
 
+from clouds.aws.base import service_model
 from tasks.terraform import ROOT, Workspace
 
 ADDRESS = "registry.terraform.io/hashicorp/aws"
@@ -44,3 +47,18 @@ def test_the_same_types(ours, section):
 )
 def test_a_type(ours, section, name):
     assert facts(ours[section][name]) == facts(OFFICIAL[section][name])
+
+
+def test_every_granted_action_and_every_elbv2_error_code_is_in_the_models():
+    manifest = tomllib.loads((ROOT / "providers/aws.toml").read_text())
+    for plugin in manifest["plugins"].values():
+        for service, grants in plugin["allow"].items():
+            assert {grant.split()[1] for grant in grants} <= set(service_model(service).operation_names)
+
+    source = "".join(path.read_text() for path in (ROOT / "plugins/aws-elb/src").rglob("*.rs"))
+    lists = re.findall(r"(?:not_found: |NOT_FOUND: .* = |gone_on\(|has_code\()(.*?)[\])]", source)
+    codes = set(re.findall(r'"(\w+)"', "".join(lists)))
+    codes |= set(re.findall(r"<Code>(\w+)", str(manifest["services"]["elbv2"]["retry"])))
+    assert {"TargetGroupNotFound", "PriorityInUse", "InvalidTarget", "ResourceInUse"} <= codes
+    of_every_service = {"AccessDenied", "InvalidAction", "RequestLimitExceeded", "Throttling"}
+    assert codes - {shape.error_code for shape in service_model("elbv2").error_shapes} == of_every_service
