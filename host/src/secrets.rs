@@ -1,5 +1,6 @@
 //! Finds secrets, and replaces them in whatever encoding they travel.
 
+use base64::engine::GeneralPurpose;
 use base64::prelude::*;
 use parking_lot::Mutex;
 use tfwasm_model::Value;
@@ -28,15 +29,15 @@ pub fn is_placeholder(text: &str) -> bool {
         .is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
-/// A secret with its placeholder, and the same for each way in which base64 can hold it.
+/// A secret with its placeholder, and the same in hex and for each way in which base64 can hold it.
 pub fn spellings(secret: &str, placeholder: &str) -> Vec<(String, String)> {
     let mut spellings = vec![(secret.to_owned(), placeholder.to_owned())];
     if secret.len() < SHORT {
         return spellings;
     }
     let marked = |mark: &str| format!("{}_{mark}__", placeholder.trim_end_matches('_'));
-    spellings.push((BASE64_STANDARD.encode(secret), marked("base64")));
-    spellings.push((hex::encode(secret), marked("hex")));
+    spellings.push((BASE64_STANDARD.encode(secret), BASE64_STANDARD.encode(placeholder)));
+    spellings.push((hex::encode(secret), hex::encode(placeholder)));
     for offset in 0..3 {
         // Inside a longer text, only the groups of three bytes that lie wholly in the secret are certain.
         let rest = &secret.as_bytes()[offset..];
@@ -135,17 +136,40 @@ impl Secrets {
     }
 
     pub fn redact(&self, text: &str) -> String {
-        replace_in_any_encoding(text, &self.table()).unwrap_or_else(|| text.into())
+        replace(text, &self.table())
     }
 
     pub fn redact_value(&self, value: &Value) -> Value {
         let table = self.table();
-        value.map_leaves(&mut |leaf| {
-            leaf.as_str()
-                .and_then(|text| replace_in_any_encoding(text, &table))
-                .map_or_else(|| leaf.clone(), Value::from)
-        })
+        value.map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| replace(text, &table).into()))
     }
+}
+
+/// Base64 text is unpacked and packed again where it can be, so that nothing of a secret stays at its edges, and a
+/// plugin that packs the placeholder in a replay makes the same text.
+pub fn replace(text: &str, table: &[(String, String)]) -> String {
+    if table.is_empty() {
+        return text.into();
+    }
+    let is_digit = |letter: char| letter.is_ascii_alphanumeric() || "+/-_".contains(letter);
+    let (mut repacked, mut rest) = (String::new(), text);
+    while let Some(start) = rest.find(is_digit) {
+        let after = rest[start..].trim_start_matches(is_digit).trim_start_matches('=');
+        let run = &rest[start..rest.len() - after.len()];
+        repacked.extend([&rest[..start], repack(run, table).as_deref().unwrap_or(run)]);
+        rest = after;
+    }
+    repacked += rest;
+    replace_in_any_encoding(&repacked, table).unwrap_or(repacked)
+}
+
+fn repack(packed: &str, table: &[(String, String)]) -> Option<String> {
+    let with = |engine: &GeneralPurpose| {
+        let plain = String::from_utf8(engine.decode(packed).ok()?).ok()?;
+        Some(engine.encode(replace_in_any_encoding(&plain, table)?))
+    };
+    let engines = [&BASE64_STANDARD, &BASE64_STANDARD_NO_PAD, &BASE64_URL_SAFE, &BASE64_URL_SAFE_NO_PAD];
+    engines.into_iter().filter(|_| packed.len() >= SHORT).find_map(with)
 }
 
 /// Replaces the first of each pair by the second, in one pass and longest first. None if none occurs.
@@ -252,11 +276,10 @@ mod tests {
             assert_eq!(knowing(secret).redact(&format!("a {encoded} z")), "a __secret_1__ z", "{encoded}");
         }
         for before in ["", "u", "us", "use"] {
-            assert!(
-                knowing(secret)
-                    .redact(&BASE64_STANDARD.encode(format!("{before}{secret}!")))
-                    .contains("__secret_1_base64")
-            );
+            let packed = |inner: &str| BASE64_STANDARD.encode(format!("{before}{inner}!"));
+            assert_eq!(knowing(secret).redact(&packed(secret)), packed("__secret_1__"));
+            let cannot_be_unpacked = format!("x{}", packed(secret));
+            assert!(knowing(secret).redact(&cannot_be_unpacked).contains("__secret_1_base64"));
         }
     }
 

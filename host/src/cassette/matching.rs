@@ -10,7 +10,7 @@ use tfwasm_model::Value;
 
 use super::{Answer, Record};
 use crate::lifecycle::Kind;
-use crate::secrets::{SHORT, is_placeholder, replace_in_any_encoding, spellings};
+use crate::secrets::{self, SHORT, is_placeholder, spellings};
 
 /// The longest twin value that is looked for inside other text.
 const TWIN_BYTES: usize = 300;
@@ -148,7 +148,7 @@ impl Translation<'_> {
     fn text(&self, text: &str) -> String {
         let longest = self.twins.keys().map(|twin| twin.len()).max().unwrap_or_default();
         let swapped = replace_words(text, longest, |word| self.twins.get(word).copied());
-        replace_in_any_encoding(&swapped, &self.secrets).unwrap_or(swapped)
+        secrets::replace(&swapped, &self.secrets)
     }
 
     fn value(&self, value: &Value) -> Value {

@@ -16,6 +16,10 @@ pub fn create(planned: &Value) -> Result<Value> {
     let learnt = ["session", "issued"].map(|name| text(&stored[name]));
     let secrets: Vec<String> = given.into_iter().chain(learnt).filter(|secret| !secret.is_empty()).collect();
     secrets.iter().try_for_each(|secret| spread(secret))?;
+    // The policy lets no slash into a path segment, and the others have one.
+    if let Some(passphrase) = planned["passphrase"].as_str() {
+        fetch(&request("GET", &format!("/echo/{}", utf8_percent_encode(passphrase, NON_ALPHANUMERIC))))?;
+    }
     if !planned["echo_status"].is_null() {
         let mut refused = with_json(request("POST", "/echo"), &secrets.into_iter().map(Value::from).collect());
         refused.query.push(("status".into(), text(&planned["echo_status"])));
@@ -29,13 +33,11 @@ fn spread(secret: &str) -> Result<()> {
     let encoded = utf8_percent_encode(secret, NON_ALPHANUMERIC);
     let form = vec![("content-type".into(), "application/x-www-form-urlencoded".into())];
     let packed = [secret.to_owned(), format!("user:{secret}")].map(|plain| Value::from(BASE64_STANDARD.encode(plain)));
-    let mut requests = vec![
+    let requests = [
         with_json(request("POST", "/echo"), &object([("text", secret.into())])),
         with_json(request("POST", "/echo"), &packed.into_iter().collect()),
         Request { headers: form, body: format!("text={encoded}").into(), ..request("POST", "/echo") },
         Request { query: vec![("text".into(), secret.into())], ..request("GET", "/echo") },
     ];
-    // The policy lets no slash into a path segment.
-    requests.extend((!secret.contains('/')).then(|| request("GET", &format!("/echo/{encoded}"))));
     requests.iter().try_for_each(|request| fetch(request).map(drop))
 }
