@@ -14,9 +14,10 @@ usage() {
 ./x lint                        check the format, the linters, the types and the licences
 ./x shell [COMMAND...]          run the command, or a shell, with the tools on PATH
 ./x cloud NAME [-- COMMAND...]  the same, beside a stand-in for that cloud on loopback
-./x bench                       compare time, memory and API calls with the official providers
+./x bench [PART...]             compare time, memory and API calls with the official providers
 ./x turns google|openstack      take turns on one state with the official provider
 ./x dist                        write a release archive to target/dist
+./x freeze                      keep this version's plugin, cassettes, states and schemas for later tests
 TEXT
 }
 
@@ -111,12 +112,17 @@ lint)
   test_tools
   cd "$root"
   cargo fmt --all --check
+  rustfmt --check --edition 2024 template/src/lib.rs template/stand-in/src/main.rs
   cargo clippy --release --locked --workspace --all-targets -- -D warnings
   cargo deny --log-level error check licenses sources
   shellcheck x .ci/run
   ruff format --check .
   ruff check .
   mypy
+  bindings=$(mktemp -d)
+  trap 'rm -rf "$bindings"' EXIT
+  componentize-py -d wit -w plugin bindings "$bindings/made"
+  MYPYPATH=$bindings/made mypy --follow-imports=silent examples/python
   ;;
 shell)
   test_tools
@@ -139,10 +145,10 @@ turns)
   build
   exec python3 -m "tasks.turns_${1:?name google or openstack}"
   ;;
-dist)
+dist | freeze)
   test_tools
   build
-  exec python3 -m tasks.dist
+  exec python3 -m "tasks.$task"
   ;;
 help | -h | --help) usage ;;
 *)
