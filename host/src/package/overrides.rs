@@ -22,6 +22,9 @@ pub struct Overrides {
     /// By type; a data source is `data.TYPE`.
     #[serde(default)]
     pub types: BTreeMap<String, Override>,
+    /// Those that name another provider, for a type that this one has.
+    #[serde(skip)]
+    passed_over: Vec<(String, Override)>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -72,7 +75,7 @@ impl Overrides {
     /// Those of the current folder, which for a provider is the root module.
     pub fn load() -> Result<Overrides> {
         if !Path::new(FILE).exists() {
-            return Ok(Overrides { format: FORMAT, types: BTreeMap::new() });
+            return Ok(Overrides { format: FORMAT, types: BTreeMap::new(), passed_over: Vec::new() });
         }
         let mut overrides: Overrides = files::parse_toml(&files::read_text(Path::new(FILE))?, FORMAT)
             .with_context(|| format!("{FILE} is not valid"))?;
@@ -94,8 +97,9 @@ impl Overrides {
         }
     }
 
-    pub fn only_for(mut self, provider: &str) -> Overrides {
-        self.types.retain(|_, pinned| pinned.provider == provider);
+    pub fn only_for(mut self, package: &Package) -> Overrides {
+        let others = self.types.extract_if(.., |_, pinned| pinned.provider != package.manifest.name());
+        self.passed_over = others.filter(|(label, _)| package.route(label).is_some()).collect();
         self
     }
 
@@ -116,13 +120,18 @@ impl Overrides {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.types.iter().map(|(label, Override { wasm, sha256, .. })| {
+        let unused = self.passed_over.iter().map(|(label, Override { provider, .. })| {
+            let detail = format!("{FILE} names the provider {provider:?} for it, which is not this one. Correct that, or run `tfwasm override {label} FILE` again.");
+            Diagnostic::warning(format!("The override of {label} is not used here"), detail)
+        });
+        let used = self.types.iter().map(|(label, Override { wasm, sha256, .. })| {
             let detail = format!(
                 "It is served by {} (sha256 {sha256}), as {FILE} says, and not by the provider's own plugin.",
                 wasm.display()
             );
             Diagnostic::warning(format!("{label} is overridden"), text::printable(&detail, 1000))
-        })
+        });
+        used.chain(unused)
     }
 
     /// Terraform hands an apply nothing of a provider's own from its plan, so the plan leaves this file.

@@ -83,13 +83,13 @@ pub async fn serve() -> Result<ExitCode> {
 
 async fn connect(server: Arc<Server>, acceptor: Option<TlsAcceptor>, stream: UnixStream) {
     let served = match acceptor {
-        None => grpc::serve_connection(server, stream).await,
+        None => grpc::serve_connection(server.clone(), stream).await,
         Some(acceptor) => match acceptor.accept(stream).await {
-            Ok(secured) => grpc::serve_connection(server, secured).await,
+            Ok(secured) => grpc::serve_connection(server.clone(), secured).await,
             Err(cause) => return log::error(&format!("the TLS handshake with Terraform failed: {cause}")),
         },
     };
-    if let Err(cause) = served {
+    if let Some(cause) = served.err().filter(|_| !server.has_shut_down()) {
         log::debug(&format!("the connection to Terraform ended: {cause}"));
     }
 }

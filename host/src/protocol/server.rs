@@ -31,7 +31,7 @@ pub struct Server {
 
 async fn start(folder: &Path) -> Result<(Provider, Overrides)> {
     let mut package = Package::installed(folder)?;
-    let overrides = Overrides::load()?.only_for(package.manifest.name());
+    let overrides = Overrides::load()?.only_for(&package);
     overrides.apply(&mut package).await?;
     let mode = Mode::from_environment(package.manifest.name())?;
     let guards_warn = match std::env::var("TFWASM_GUARDS").unwrap_or_default().as_str() {

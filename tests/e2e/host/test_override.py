@@ -87,8 +87,8 @@ def test_a_bad_override_is_refused_before_anything_is_planned(api, built, probe)
     api.requests.clear()
     sound, file = component(built.faulty, "probe").read_bytes(), space.folder / "fix.wasm"
 
-    def plan(pinned, wasm="fix.wasm", label=label, format=1):
-        entry = f'[types.{label}]\nprovider = "probe"\nwasm = "{wasm}"\nsha256 = "{pinned}"\n'
+    def plan(pinned, wasm="fix.wasm", label=label, format=1, provider="probe"):
+        entry = f'[types.{label}]\nprovider = "{provider}"\nwasm = "{wasm}"\nsha256 = "{pinned}"\n'
         (space.folder / "tfwasm.overrides.toml").write_text(f"format = {format}\n{entry}")
         return space.run("plan", TFWASM_TRUST=pinned)
 
@@ -119,6 +119,7 @@ def test_a_bad_override_is_refused_before_anything_is_planned(api, built, probe)
     plan(digest(sound), label="probe_nothing").fails("tfwasm override --remove probe_nothing")
     plan(digest(sound), format=2).fails("tfwasm.overrides.toml", "upgrade tfwasm")
     assert api.requests == []
+    assert f"The override of {label} is not used here" in plan(digest(sound), provider="porbe").ok().text
 
 
 def test_an_override_may_add_an_optional_attribute(api, built, probe):
