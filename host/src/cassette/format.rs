@@ -84,7 +84,7 @@ pub struct Answer {
 }
 
 fn structured(body: &[u8]) -> Option<Value> {
-    json::parse(body).ok().filter(|json| matches!(json, Value::List(_) | Value::Map(_)))
+    matches!(body.trim_ascii_start().first(), Some(b'[' | b'{')).then(|| json::parse(body).ok())?
 }
 
 impl Answer {

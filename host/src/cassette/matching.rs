@@ -7,9 +7,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfwasm_model::Value;
+use tfwasm_model::schema::{Attribute, Attributes};
 
 use super::{Answer, Record};
 use crate::lifecycle::Kind;
+use crate::plan::compare::counterparts;
+use crate::plan::map_elements;
 use crate::secrets::{self, SHORT, is_placeholder, spellings};
 
 /// The longest twin value that is looked for inside other text.
@@ -33,6 +36,19 @@ pub fn twin_values(records: &[Record]) -> BTreeSet<String> {
         differing(earlier, &record.result.state, &mut found);
     }
     found
+}
+
+/// The configuration, with the state's placeholder wherever that has one in place of configured text.
+pub fn with_prior_placeholders(attributes: &Attributes, prior: &Value, config: &Value) -> Value {
+    let member = |name: &String, attribute: &Attribute| match (&attribute.nested, &prior[name], &config[name]) {
+        (Some(nested), old, new) => {
+            let priors = counterparts(attribute, nested, new, old);
+            map_elements(nested, new, |position, element| with_prior_placeholders(&nested.attributes, priors[position], element))
+        }
+        (None, old @ Value::String(text), Value::String(_)) if is_placeholder(text) => old.clone(),
+        (None, _, new) => new.clone(),
+    };
+    attributes.iter().map(|(name, attribute)| (name.clone(), member(name, attribute))).collect()
 }
 
 impl Bindings {

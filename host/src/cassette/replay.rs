@@ -10,8 +10,9 @@ use anyhow::{Result, anyhow, bail};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tfwasm_model::Value;
+use tfwasm_model::schema::Attributes;
 
-use super::matching::{Bindings, twin_values};
+use super::matching::{Bindings, twin_values, with_prior_placeholders};
 use super::{Cassette, Exchange, Record, command, request_value, without_nulls};
 use crate::diagnostic::Failure;
 use crate::lifecycle::{Kind, Operation, Outcome};
@@ -85,9 +86,23 @@ impl Player {
         Ok(Loaded { records: cassette.operations.into_iter().map(with_inputs).collect(), twins, claims })
     }
 
-    pub fn claim(&self, operation: &Operation) -> Result<Replay> {
+    fn loaded(&self) -> Result<&Loaded> {
         let loaded = self.loaded.get_or_init(|| self.load().map_err(|cause| format!("{cause:#}")));
-        let Loaded { records, twins, claims } = loaded.as_ref().map_err(|cause| anyhow!("{cause}"))?;
+        loaded.as_ref().map_err(|cause| anyhow!("{cause}"))
+    }
+
+    /// An import replays with no configuration at hand, so its secrets reach the state as placeholders. A plan takes
+    /// each for what is configured in its place, unless the recording went on to update the object.
+    pub fn prepare_plan(&self, attributes: &Attributes, Operation { type_name, inputs, .. }: &mut Operation) {
+        let config = with_prior_placeholders(attributes, &inputs.prior, &inputs.config);
+        let updates_it = |(record, _): &(Record, Value)| record.kind == Kind::Update && record.type_name == *type_name && record.inputs.prior == without_nulls(&inputs.prior);
+        if config != inputs.config && self.loaded().is_ok_and(|loaded| !loaded.records.iter().any(updates_it)) {
+            inputs.config = config;
+        }
+    }
+
+    pub fn claim(&self, operation: &Operation) -> Result<Replay> {
+        let Loaded { records, twins, claims } = self.loaded()?;
         let inputs = operation.inputs.map(without_nulls).to_value();
         let alike = || {
             records

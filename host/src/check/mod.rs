@@ -11,7 +11,7 @@ mod stage;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tfwasm_model::schema::Attributes;
 use tfwasm_model::{Path, Value};
@@ -146,7 +146,8 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
     let provider = Arc::new(Provider::new(package, Options { guards_warn: true, never_settles: true, ..Options::default() }));
     let mut cases: BTreeMap<String, Vec<Case>> = BTreeMap::new();
     for scenario in scenarios {
-        for record in scenario.cassettes(provider.package.manifest.name())?.into_iter().flat_map(|(_, cassette)| cassette.operations) {
+        let cassettes = scenario.cassettes(provider.package.manifest.name()).with_context(|| format!("the scenario {} cannot be checked", scenario.folder.display()))?;
+ for record in cassettes.into_iter().flat_map(|(_, cassette)| cassette.operations) {
             if !matches!(record.kind, Kind::Configure | Kind::Fact) {
                 let operation = operation_of(&provider, &record)?;
                 let label = provider.route(&operation).map(|route| route.label()).unwrap_or_default();

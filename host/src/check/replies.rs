@@ -76,9 +76,11 @@ async fn mutate(subject: &Subject, case: &Case, before: &Run, mut evidence: Opti
     let is_read = matches!(case.operation.kind, Kind::Read | Kind::ReadData);
     // The reads after a write are those of a refresh, which has had its turn.
     let exchanges = case.record.exchanges.iter().enumerate().take(if is_read { usize::MAX } else { before.causes().len() });
+    let mut removed = BTreeSet::new();
     for (position, exchange) in exchanges {
         for Mutant { field, was, edit, answer } in exchange.response.iter().flat_map(fields::mutants) {
-            if evidence.is_none() && edit != Edit::Removed {
+            // Only a crash is sought then, and one element of a list or one poll shows it as well as the next.
+            if evidence.is_none() && (edit != Edit::Removed || !removed.insert((&exchange.operation, name_of(&field.as_str().into())))) {
                 continue;
             }
             let verb = if edit == Edit::Removed { "Removing" } else if edit == Edit::Changed { "Changing" } else { "Reversing" };

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -38,19 +39,13 @@ pub fn scenarios(folders: &[PathBuf]) -> Result<BTreeMap<String, Vec<Scenario>>>
     Ok(grouped)
 }
 
-pub async fn load(source: &Source) -> Result<Provider> {
-    Ok(Provider::new(
-        with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?,
-        Options::default(),
-    ))
-}
-
 impl Test {
     pub async fn run(self) -> Result<bool> {
         let (mut passed, mut failed) = (0, 0);
         for (name, scenarios) in scenarios(&self.folders)? {
             let source = Source::find(&name)?;
-            let provider = load(&source).await?;
+            let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
+            let provider = Arc::new(Provider::new(package, Options::default()));
             let driver =
                 if self.terraform || self.record { Some(Driver::new(&self.cli, &source).await?) } else { None };
             for scenario in scenarios {

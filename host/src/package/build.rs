@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Source;
 use crate::files;
@@ -40,10 +40,11 @@ fn compile(crate_folder: &Path, target: &Path) -> Result<PathBuf> {
         cargo.arg("--target-dir").arg(target);
     }
     let output = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo. Install Rust with rustup")?;
-    ensure!(
-        output.status.success(),
-        "cargo failed. If it could not find `core` or `std`, run: rustup target add {WASM}"
-    );
+    if !output.status.success() {
+        let library = Command::new("rustc").args(["--print", "target-libdir", "--target", WASM]).output()?.stdout;
+        ensure!(Path::new(String::from_utf8_lossy(&library).trim()).is_dir(), "Rust lacks its WebAssembly target. Run: rustup target add {WASM}");
+        bail!("cargo has said why");
+    }
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>().flatten();
     let built = messages.flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default());
     let module =

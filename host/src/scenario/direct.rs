@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use tfwasm_model::Value;
 
 use super::Scenario;
-use crate::cassette::{Record, Replay, without_nulls};
+use crate::cassette::{Cassette, Record, Replay, without_nulls};
 use crate::codec::{Strays, conform, with_empty_blocks};
 use crate::lifecycle::{Inputs, Kind, Operation, Outcome, Provider};
 use crate::secrets::Secrets;
@@ -25,18 +25,22 @@ pub fn operation_of(provider: &Provider, record: &Record) -> Result<Operation> {
     Ok(operation)
 }
 
-/// Gives the number of operations.
-pub async fn replay(provider: &Provider, scenario: &Scenario) -> Result<usize> {
-    let mut count = 0;
-    for (name, cassette) in scenario.cassettes(provider.package.manifest.name())? {
-        for record in
-            cassette.operations.into_iter().filter(|record| !matches!(record.kind, Kind::Configure | Kind::Fact))
-        {
-            replay_one(provider, record).await.with_context(|| format!("in the cassette {name}"))?;
-            count += 1;
-        }
-    }
-    Ok(count)
+/// Gives the number of operations. No cassette depends on another, so they are replayed side by side.
+pub async fn replay(provider: &Arc<Provider>, scenario: &Scenario) -> Result<usize> {
+    let start = |name: String| {
+        let (provider, folder) = (provider.clone(), scenario.cassette_folder().join(&name));
+        tokio::spawn(async move {
+            let mut records = Cassette::load(&folder, provider.package.manifest.name())?.operations;
+            records.retain(|record| !matches!(record.kind, Kind::Configure | Kind::Fact));
+            let count = records.len();
+            for record in records {
+                replay_one(&provider, record).await.with_context(|| format!("in the cassette {name}"))?;
+            }
+            anyhow::Ok(count)
+        })
+    };
+    let running = scenario.cassette_names()?.into_iter().map(start);
+    futures::future::try_join_all(running).await?.into_iter().sum()
 }
 
 async fn replay_one(provider: &Provider, record: Record) -> Result<()> {

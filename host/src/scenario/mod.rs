@@ -118,10 +118,14 @@ impl Scenario {
         self.folder.join("cassettes")
     }
 
-    /// Every cassette with its name, in the order of the steps.
-    pub fn cassettes(&self, provider: &str) -> Result<Vec<(String, Cassette)>> {
+    /// In the order of the steps.
+    fn cassette_names(&self) -> Result<Vec<String>> {
         ensure!(self.cassette_folder().is_dir(), "it has no cassettes yet. Record them with `tfwasm test --record`");
-        let names = self.steps.iter().flat_map(Step::cassette_names);
+        Ok(self.steps.iter().flat_map(Step::cassette_names).collect())
+    }
+
+    pub fn cassettes(&self, provider: &str) -> Result<Vec<(String, Cassette)>> {
+        let names = self.cassette_names()?.into_iter();
         names
             .map(|name| Cassette::load(&self.cassette_folder().join(&name), provider).map(|cassette| (name, cassette)))
             .collect()

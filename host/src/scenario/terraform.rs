@@ -257,12 +257,8 @@ impl Events {
                     drop(events.changes.insert(text("change.resource.addr"), text("change.action")))
                 }
                 "diagnostic" if text("diagnostic.severity") == "error" => {
-                    events.errors.push(format!(
-                        "{} {}: {}",
-                        text("diagnostic.address"),
-                        text("diagnostic.summary"),
-                        text("diagnostic.detail")
-                    ));
+                    let parts = ["address", "summary", "detail"].map(|part| text(&format!("diagnostic.{part}")));
+                    events.errors.push(parts.join(": ").trim_start_matches(": ").into());
                 }
                 _ => {}
             }

@@ -1,7 +1,7 @@
 //! Runs a command beside a stand-in for the API, on loopback: `cargo run -p stand-in -- COMMAND...`.
 //!
-//! It stores JSON objects of any kind under `/v1/KIND`, and gives each an `id` and a `url`. Make it follow your
-//! API's documents, not your plugin, or record from the real API instead.
+//! It stores JSON objects of any kind under `/v1/KIND`, and gives each an `id`, and a `url` if it has none. Make it
+//! follow your API's documents, not your plugin, or record from the real API instead.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -40,7 +40,7 @@ impl Store {
         self.made += 1;
         let id = format!("id-{}", self.made);
         object.insert("id".into(), json!(id));
-        object.insert("url".into(), json!(format!("https://acme.example/{kind}/{id}")));
+        object.entry("url").or_insert(json!(format!("https://acme.example/{kind}/{id}")));
         self.objects.insert((kind.into(), id), object.clone());
         object.into()
     }

@@ -54,7 +54,7 @@ def test_the_guide_works_as_it_is_written(tmp_path, machine):
     tfwasm("docs", "--check", cwd=project, environment=machine).ok()
 
     source = project / "src/folder.rs"
-    source.write_text(source.read_text().replace(', "labels": change.plan.labels', "").replace("its tab", "its cover"))
+    source.write_text(source.read_text().replace(', "labels": plan.labels }', " }").replace("its tab", "its cover"))
     tfwasm("build", cwd=project, environment=machine).ok()
     checked = tfwasm("check", "--json", cwd=project, environment=machine)
     assert [(each["attribute"], each["fault"]) for each in json.loads(checked.out)["findings"]] == [
