@@ -20,7 +20,8 @@ fn main() -> Result<()> {
         pub const SDK_SOURCES: &[(&str, &str)] = &[{}];
         pub const TEMPLATE: &[(&str, &str)] = &[{}];",
         providers(&root, &out)?,
-        sources(&root, &["model", "sdk", "wit"])?, sources(&root.join("template"), &[""])?
+        sources(&root, &["model", "sdk", "wit"])?,
+        sources(&root.join("template"), &[""])?
     );
     Ok(fs::write(out.join("embedded.rs"), embedded)?)
 }

@@ -43,7 +43,9 @@ pub fn with_prior_placeholders(attributes: &Attributes, prior: &Value, config: &
     let member = |name: &String, attribute: &Attribute| match (&attribute.nested, &prior[name], &config[name]) {
         (Some(nested), old, new) => {
             let priors = counterparts(attribute, nested, new, old);
-            map_elements(nested, new, |position, element| with_prior_placeholders(&nested.attributes, priors[position], element))
+            map_elements(nested, new, |position, element| {
+                with_prior_placeholders(&nested.attributes, priors[position], element)
+            })
         }
         (None, old @ Value::String(text), Value::String(_)) if is_placeholder(text) => old.clone(),
         (None, _, new) => new.clone(),

@@ -95,7 +95,11 @@ impl Player {
     /// each for what is configured in its place, unless the recording went on to update the object.
     pub fn prepare_plan(&self, attributes: &Attributes, Operation { type_name, inputs, .. }: &mut Operation) {
         let config = with_prior_placeholders(attributes, &inputs.prior, &inputs.config);
-        let updates_it = |(record, _): &(Record, Value)| record.kind == Kind::Update && record.type_name == *type_name && record.inputs.prior == without_nulls(&inputs.prior);
+        let updates_it = |(record, _): &(Record, Value)| {
+            record.kind == Kind::Update
+                && record.type_name == *type_name
+                && record.inputs.prior == without_nulls(&inputs.prior)
+        };
         if config != inputs.config && self.loaded().is_ok_and(|loaded| !loaded.records.iter().any(updates_it)) {
             inputs.config = config;
         }

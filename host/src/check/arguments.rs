@@ -29,10 +29,15 @@ pub async fn check(subject: &Subject) {
         let config = &case.operation.inputs.config;
         vary_create(subject, case, config, None).await;
         vary_update(subject, case).await;
-        for (path, attribute) in arguments(subject, config).into_iter().filter(|(_, attribute)| !attribute.one_of.is_empty()) {
+        for (path, attribute) in
+            arguments(subject, config).into_iter().filter(|(_, attribute)| !attribute.one_of.is_empty())
+        {
             for choice in candidates::others(attribute, config.at(&path)) {
                 let key = (name_of(&path), choice.clone());
-                let Some(config) = with(subject, config, &path, &choice).filter(|_| !tried_choices.contains(&key)) else { continue };
+                let Some(config) = with(subject, config, &path, &choice).filter(|_| !tried_choices.contains(&key))
+                else {
+                    continue;
+                };
                 if vary_create(subject, case, &config, Some((&path, &choice))).await {
                     tried_choices.insert(key);
                 }
@@ -63,26 +68,65 @@ async fn plan(subject: &Subject, case: &Case, prior: &Value, config: Value) -> O
     if found.iter().any(|diagnostic| diagnostic.is_error()) {
         return None;
     }
-    let inputs = Inputs { prior: prior.clone(), config: config.clone(), settings: case.operation.inputs.settings.clone(), ..Inputs::default() };
-    let outcome = subject.run(case, &Operation::new(Kind::Plan, &subject.route.name, inputs), Script::default()).await.outcome;
+    let inputs = Inputs {
+        prior: prior.clone(),
+        config: config.clone(),
+        settings: case.operation.inputs.settings.clone(),
+        ..Inputs::default()
+    };
+    let outcome =
+        subject.run(case, &Operation::new(Kind::Plan, &subject.route.name, inputs), Script::default()).await.outcome;
     let is_refused = outcome.error().is_some();
-    let warned = found.into_iter().chain(outcome.diagnostics).map(|diagnostic| diagnostic.path).filter(|path| !path.is_root()).collect();
+    let warned = found
+        .into_iter()
+        .chain(outcome.diagnostics)
+        .map(|diagnostic| diagnostic.path)
+        .filter(|path| !path.is_root())
+        .collect();
     (!is_refused).then_some(Trial { config, planned: outcome.state, replaces: !outcome.replace.is_empty(), warned })
 }
 
 /// Up to `count` valid changes of one argument that also change the plan, each with its value.
-async fn changes(subject: &Subject, case: &Case, prior: &Value, base: &Trial, (path, attribute): &(Path, &Attribute), count: usize) -> Vec<(Value, Trial)> {
+async fn changes(
+    subject: &Subject,
+    case: &Case,
+    prior: &Value,
+    base: &Trial,
+    (path, attribute): &(Path, &Attribute),
+    count: usize,
+) -> Vec<(Value, Trial)> {
     let mut found = Vec::new();
-    let Some((top_name, top)) = path.steps().first().and_then(|name| subject.route.schema.attributes.get_key_value(name)) else { return found };
-    let is_in_set = tfwasm_model::schema::along(&subject.route.schema.attributes, path).iter().any(|step| step.nested.is_some() && crate::plan::compare::is_unordered(step));
+    let Some((top_name, top)) =
+        path.steps().first().and_then(|name| subject.route.schema.attributes.get_key_value(name))
+    else {
+        return found;
+    };
+    let is_in_set = tfwasm_model::schema::along(&subject.route.schema.attributes, path)
+        .iter()
+        .any(|step| step.nested.is_some() && crate::plan::compare::is_unordered(step));
     let configured = base.config.at(path);
     // In a set the plan has another order, so only the configuration and the default say what a member is.
-    let current = if !configured.is_null() { configured } else if is_in_set { &attribute.default } else { base.planned.at(path) };
+    let current = if !configured.is_null() {
+        configured
+    } else if is_in_set {
+        &attribute.default
+    } else {
+        base.planned.at(path)
+    };
     for value in candidates::others(attribute, &current.with_unknowns_as_null()) {
         let Some(config) = with(subject, &base.config, path, &value) else { continue };
         let Some(trial) = plan(subject, case, prior, config).await else { continue };
-        let is_warned = base.warned.iter().chain(&trial.warned).any(|warned| format!("{}.", name_of(path)).starts_with(&format!("{}.", name_of(warned))));
-        let is_change = attribute.write_only || !equivalent(top, &base.planned[top_name].with_unknowns_as_null(), &trial.planned[top_name].with_unknowns_as_null());
+        let is_warned = base
+            .warned
+            .iter()
+            .chain(&trial.warned)
+            .any(|warned| format!("{}.", name_of(path)).starts_with(&format!("{}.", name_of(warned))));
+        let is_change = attribute.write_only
+            || !equivalent(
+                top,
+                &base.planned[top_name].with_unknowns_as_null(),
+                &trial.planned[top_name].with_unknowns_as_null(),
+            );
         if is_change && !is_warned {
             found.push((value, trial));
         }
@@ -94,8 +138,14 @@ async fn changes(subject: &Subject, case: &Case, prior: &Value, base: &Trial, (p
 }
 
 async fn apply(subject: &Subject, case: &Case, prior: &Value, trial: &Trial) -> Run {
-    let inputs = Inputs { prior: prior.clone(), config: trial.config.clone(), planned: trial.planned.clone(), ..case.operation.inputs.clone() };
-    let (kind, script) = if prior.is_null() { (Kind::Create, Script::of(case)) } else { (Kind::Update, Script::default()) };
+    let inputs = Inputs {
+        prior: prior.clone(),
+        config: trial.config.clone(),
+        planned: trial.planned.clone(),
+        ..case.operation.inputs.clone()
+    };
+    let (kind, script) =
+        if prior.is_null() { (Kind::Create, Script::of(case)) } else { (Kind::Update, Script::default()) };
     subject.run(case, &Operation::new(kind, &subject.route.name, inputs), script).await
 }
 
@@ -115,7 +165,8 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
     if !is_complete(&before) {
         return false;
     }
-    let condition = choice.map(|(path, value)| format!("With `{path}` = {value}, setting")).unwrap_or_else(|| "Setting".into());
+    let condition =
+        choice.map(|(path, value)| format!("With `{path}` = {value}, setting")).unwrap_or_else(|| "Setting".into());
     for argument @ (path, attribute) in &arguments(subject, config) {
         if subject.has_found(Fault::NotSent, path) || choice.is_some_and(|(chosen, _)| chosen == path) {
             continue;
@@ -123,7 +174,9 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
         // What the API chooses by itself need not be sent, so one value that changes nothing proves nothing.
         let mut tried = changes(subject, case, &Value::Null, &base, argument, 2).await;
         // Nor does spelling out what the recorded object came to have unasked.
-        tried.retain(|(value, _)| !case.operation.inputs.config.at(path).is_null() || value != case.record.result.state.at(path));
+        tried.retain(|(value, _)| {
+            !case.operation.inputs.config.at(path).is_null() || value != case.record.result.state.at(path)
+        });
         let mut is_ignored = !tried.is_empty();
         for (_, trial) in &tried {
             is_ignored = is_ignored && {
@@ -132,7 +185,12 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
             };
         }
         if let Some((value, _)) = tried.last().filter(|_| is_ignored) {
-            subject.report(Fault::NotSent, path, format!("{condition} `{path}` to {} changes no request of the create.", shown(attribute, value)), SEND_IT);
+            subject.report(
+                Fault::NotSent,
+                path,
+                format!("{condition} `{path}` to {} changes no request of the create.", shown(attribute, value)),
+                SEND_IT,
+            );
         }
     }
     true
@@ -140,23 +198,38 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
 
 async fn vary_update(subject: &Subject, case: &Case) {
     let Ok(prior) = conform(&subject.route.ty, &case.record.result.state, Strays::Drop) else { return };
-    let (prior, config) = (&crate::codec::with_empty_blocks(&subject.route.schema.attributes, prior), &case.operation.inputs.config);
+    let (prior, config) =
+        (&crate::codec::with_empty_blocks(&subject.route.schema.attributes, prior), &case.operation.inputs.config);
     let Some(base) = plan(subject, case, prior, config.clone()).await else { return };
     // A write-only value changes no plan, and so causes no update.
-    for argument @ (path, attribute) in arguments(subject, config).iter().filter(|(path, attribute)| !attribute.write_only && !subject.has_found(Fault::NotUpdated, path)).collect::<Vec<_>>() {
+    for argument @ (path, attribute) in arguments(subject, config)
+        .iter()
+        .filter(|(path, attribute)| !attribute.write_only && !subject.has_found(Fault::NotUpdated, path))
+        .collect::<Vec<_>>()
+    {
         let mut trials = changes(subject, case, prior, &base, argument, 2).await;
         if let Some(without) = with(subject, config, path, &Value::Null).filter(|_| !config.at(path).is_zero()) {
-            let removal = plan(subject, case, prior, without).await.filter(|trial| !crate::plan::changed(&subject.route.schema.attributes, prior, &trial.planned).is_empty());
+            let removal = plan(subject, case, prior, without).await.filter(|trial| {
+                !crate::plan::changed(&subject.route.schema.attributes, prior, &trial.planned).is_empty()
+            });
             trials.extend(removal.map(|trial| (Value::Null, trial)));
         }
         let mut earlier: Option<Run> = None;
         for (value, trial) in trials.iter().filter(|(_, trial)| !trial.replaces) {
             let run = apply(subject, case, prior, trial).await;
-            let is_like_another = !value.is_null() && !attribute.unreturned && earlier.as_ref().is_some_and(|other| is_complete(other) && other.causes() == run.causes());
+            let is_like_another = !value.is_null()
+                && !attribute.unreturned
+                && earlier.as_ref().is_some_and(|other| is_complete(other) && other.causes() == run.causes());
             if is_complete(&run) && (run.causes().is_empty() || is_like_another) {
-                let effect = if is_like_another { "sends the same requests as another value" } else { "sends no write" };
+                let effect =
+                    if is_like_another { "sends the same requests as another value" } else { "sends no write" };
                 let value = if value.is_null() { "nothing".into() } else { shown(attribute, value) };
-                subject.report(Fault::NotUpdated, path, format!("An update that sets `{path}` to {value} {effect}."), UPDATE_IT);
+                subject.report(
+                    Fault::NotUpdated,
+                    path,
+                    format!("An update that sets `{path}` to {value} {effect}."),
+                    UPDATE_IT,
+                );
             }
             earlier = Some(run);
         }

@@ -13,12 +13,15 @@ pub fn others(attribute: &Attribute, current: &Value) -> Vec<Value> {
 fn of_type(attribute: &Attribute, ty: &Type, current: &Value) -> Vec<Value> {
     match ty {
         Type::Bool => vec![(*current != Value::Bool(true)).into()],
-        Type::Number | Type::String if !attribute.one_of.is_empty() => attribute.one_of.iter().map(|choice| choice.as_str().into()).collect(),
+        Type::Number | Type::String if !attribute.one_of.is_empty() => {
+            attribute.one_of.iter().map(|choice| choice.as_str().into()).collect()
+        }
         Type::Number => numbers(attribute, current).into_iter().map(Value::from).collect(),
         Type::String => texts(attribute, current).into_iter().map(Value::from).collect(),
         Type::List(element) | Type::Set(element) => {
             let (first, rest) = current.items().split_first().unwrap_or((&Value::Null, &[]));
-            let changed = of_type(attribute, element, first).into_iter().filter(|other| !current.items().contains(other));
+            let changed =
+                of_type(attribute, element, first).into_iter().filter(|other| !current.items().contains(other));
             changed.map(|other| [other].into_iter().chain(rest.iter().cloned()).collect()).collect()
         }
         Type::Map(element) => {
@@ -48,8 +51,12 @@ fn texts(attribute: &Attribute, current: &Value) -> Vec<String> {
         Some(Format::Uuid) => &["00000000-0000-4000-8000-000000000201", "00000000-0000-4000-8000-000000000202"],
         Some(Format::Json) => &[r#"{"mutated":1}"#, r#"{"mutated":2}"#],
         Some(Format::Duration) => &["21s", "22s"],
-        Some(Format::Arn) if now.is_empty() => &["arn:aws:iam::123456789012:mutated/a", "arn:aws:iam::123456789012:mutated/b"],
-        _ if now.parse::<i64>().is_ok() || attribute.min.is_some() => return numbers(attribute, current).iter().map(i64::to_string).collect(),
+        Some(Format::Arn) if now.is_empty() => {
+            &["arn:aws:iam::123456789012:mutated/a", "arn:aws:iam::123456789012:mutated/b"]
+        }
+        _ if now.parse::<i64>().is_ok() || attribute.min.is_some() => {
+            return numbers(attribute, current).iter().map(i64::to_string).collect();
+        }
         _ if now.is_empty() => &["mutated", "again", "/mutated", "/again", "201", "202"],
         _ => &[],
     };

@@ -40,9 +40,14 @@ impl Exception {
 pub fn load_exceptions(folders: &[PathBuf]) -> Result<Vec<Exception>> {
     let mut all = Vec::new();
     for path in files_named("check.toml", folders)? {
-        let file: File = files::parse_toml(&files::read_text(&path)?, FORMAT).with_context(|| format!("{} is not valid", path.display()))?;
+        let file: File = files::parse_toml(&files::read_text(&path)?, FORMAT)
+            .with_context(|| format!("{} is not valid", path.display()))?;
         for Exception { type_name, attribute, reason, .. } in &file.exceptions {
-            ensure!(!reason.trim().is_empty(), "{}: the exception for {type_name} {attribute} needs a written `reason`", path.display());
+            ensure!(
+                !reason.trim().is_empty(),
+                "{}: the exception for {type_name} {attribute} needs a written `reason`",
+                path.display()
+            );
         }
         all.extend(file.exceptions);
     }

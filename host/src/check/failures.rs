@@ -10,7 +10,8 @@ use crate::net::Response;
 
 const CHECKPOINT_IT: &str = "Call `checkpoint` as soon as the API has given the identity, or declare a `natural_key`.";
 const RETURN_IT: &str = "Return the error. Only the API's own \"not found\" may become None.";
-const HONOUR_IT: &str = "Send the value and read it back as the API has it. If the API respells it, declare an `equivalence`.";
+const HONOUR_IT: &str =
+    "Send the value and read it back as the API has it. If the API respells it, declare an `equivalence`.";
 
 fn refusal(status: u16) -> Response {
     Response { status, body: b"mutated".to_vec(), ..Response::default() }
@@ -20,27 +21,43 @@ pub async fn check(subject: &Subject) {
     for case in subject.cases.iter().filter(|case| matches!(case.operation.kind, Kind::Create | Kind::Update)) {
         hear_guards(subject, case).await;
     }
-    for case in [Kind::Create, Kind::Read].into_iter().flat_map(|kind| subject.cases(kind).filter(|case| !case.record.result.state.is_null()).take(3)) {
+    for case in [Kind::Create, Kind::Read]
+        .into_iter()
+        .flat_map(|kind| subject.cases(kind).filter(|case| !case.record.result.state.is_null()).take(3))
+    {
         fail_each(subject, case).await;
     }
     for case in subject.cases(Kind::Delete) {
-        let run = subject.run(case, &case.operation, Script { to_writes: Some(refusal(403)), ..Script::of(case) }).await;
+        let run =
+            subject.run(case, &case.operation, Script { to_writes: Some(refusal(403)), ..Script::of(case) }).await;
         let has_written = run.sent.iter().any(|sent| sent.is_write);
         if has_written && run.outcome.error().is_none() {
-            subject.report(Fault::Lost, &Path::root(), "With every write answered 403, the delete still succeeds.".into(), RETURN_IT);
+            subject.report(
+                Fault::Lost,
+                &Path::root(),
+                "With every write answered 403, the delete still succeeds.".into(),
+                RETURN_IT,
+            );
         }
     }
 }
 
 async fn hear_guards(subject: &Subject, case: &Case) {
     // The recording may hold stale reads before the last, and this run waits for none.
-    if case.record.result.diagnostics.iter().all(|said| !said.summary.ends_with(NOT_AS_PLANNED)) && case.record.exchanges.len() != subject.run(case, &case.operation, Script::of(case)).await.sent.len() {
+    if case.record.result.diagnostics.iter().all(|said| !said.summary.ends_with(NOT_AS_PLANNED))
+        && case.record.exchanges.len() != subject.run(case, &case.operation, Script::of(case)).await.sent.len()
+    {
         return;
     }
     let outcome = subject.run(case, &case.operation, Script::of(case)).await.outcome;
     for said in outcome.diagnostics.iter().filter(|said| said.summary.ends_with(NOT_AS_PLANNED)) {
         let finding = said.detail.split("\n\n").next().unwrap_or_default();
-        subject.report(Fault::NotAsPlanned, &said.path, format!("In the recorded {} itself, {finding}", case.operation.kind.verb()), HONOUR_IT);
+        subject.report(
+            Fault::NotAsPlanned,
+            &said.path,
+            format!("In the recorded {} itself, {finding}", case.operation.kind.verb()),
+            HONOUR_IT,
+        );
     }
 }
 
@@ -50,19 +67,47 @@ async fn fail_each(subject: &Subject, case: &Case) {
     for (position, exchange) in case.record.exchanges.iter().enumerate() {
         for status in [403, 500, 200] {
             let mut script = Script::of(case);
-            (script.next[position].response, script.next[position].failure) = (Some(Answer::of(&refusal(status))), None);
+            (script.next[position].response, script.next[position].failure) =
+                (Some(Answer::of(&refusal(status))), None);
             let after = subject.run(case, &case.operation, script).await;
-            let mutation = format!("Answering {} with {}", exchange.operation, if status == 200 { "an unreadable 200".into() } else { status.to_string() });
+            let mutation = format!(
+                "Answering {} with {}",
+                exchange.operation,
+                if status == 200 { "an unreadable 200".into() } else { status.to_string() }
+            );
             let (state, has_failed) = (&after.outcome.state, after.outcome.error().is_some());
             match case.operation.kind {
-                _ if after.has_crashed() => subject.report(Fault::Crash, &Path::root(), format!("{mutation} crashes the plugin."), RETURN_IT),
-                Kind::Create if state.is_null() && first_write.is_some_and(|first| first < position) && subject.route.schema.natural_key.is_empty() => {
-                    subject.report(Fault::Lost, &Path::root(), format!("{mutation} leaves the new object out of the state."), CHECKPOINT_IT);
+                _ if after.has_crashed() => {
+                    subject.report(Fault::Crash, &Path::root(), format!("{mutation} crashes the plugin."), RETURN_IT)
                 }
-                Kind::Read if state.is_null() => subject.report(Fault::Lost, &Path::root(), format!("{mutation} takes the object for gone."), RETURN_IT),
+                Kind::Create
+                    if state.is_null()
+                        && first_write.is_some_and(|first| first < position)
+                        && subject.route.schema.natural_key.is_empty() =>
+                {
+                    subject.report(
+                        Fault::Lost,
+                        &Path::root(),
+                        format!("{mutation} leaves the new object out of the state."),
+                        CHECKPOINT_IT,
+                    );
+                }
+                Kind::Read if state.is_null() => subject.report(
+                    Fault::Lost,
+                    &Path::root(),
+                    format!("{mutation} takes the object for gone."),
+                    RETURN_IT,
+                ),
                 Kind::Read if !has_failed => {
-                    for (name, _) in before.outcome.state.entries().iter().filter(|(name, value)| state[name] != **value) {
-                        subject.report(Fault::Lost, &name.as_str().into(), format!("{mutation} silently changes `{name}`."), RETURN_IT);
+                    for (name, _) in
+                        before.outcome.state.entries().iter().filter(|(name, value)| state[name] != **value)
+                    {
+                        subject.report(
+                            Fault::Lost,
+                            &name.as_str().into(),
+                            format!("{mutation} silently changes `{name}`."),
+                            RETURN_IT,
+                        );
                     }
                 }
                 _ => {}

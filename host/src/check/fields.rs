@@ -23,7 +23,12 @@ pub fn mutants(answer: &Answer) -> Vec<Mutant> {
     let mut found = Vec::new();
     json(answer, &answer.json, &Path::root(), &mut found);
     if let Ok(document) = roxmltree::Document::parse(&answer.text) {
-        document.root_element().descendants().skip(1).filter(roxmltree::Node::is_element).for_each(|element| xml(answer, element, &mut found));
+        document
+            .root_element()
+            .descendants()
+            .skip(1)
+            .filter(roxmltree::Node::is_element)
+            .for_each(|element| xml(answer, element, &mut found));
     }
     found
 }
@@ -35,7 +40,9 @@ pub fn altered(text: &str) -> String {
         ("false", _) => "true".into(),
         (_, Some(last)) => {
             let letter = text.as_bytes()[last];
-            let other = if letter.is_ascii_digit() { [b'1', b'2'] } else { [b'a', b'b'] }.into_iter().find(|other| !other.eq_ignore_ascii_case(&letter));
+            let other = if letter.is_ascii_digit() { [b'1', b'2'] } else { [b'a', b'b'] }
+                .into_iter()
+                .find(|other| !other.eq_ignore_ascii_case(&letter));
             format!("{}{}{}", &text[..last], char::from(other.unwrap_or(letter)), &text[last + 1..])
         }
         _ => format!("{text}mutated"),
@@ -55,7 +62,12 @@ fn json(answer: &Answer, value: &Value, path: &Path, found: &mut Vec<Mutant>) {
     let mut add = |edit, field: &Path, was: &Value, replacement: Value| {
         let mut mutated = answer.clone();
         mutated.json.at_mut(path).into_iter().for_each(|place| *place = replacement.clone());
-        found.push(Mutant { field: field.to_string(), was: was.as_text().unwrap_or_default().into(), edit, answer: mutated });
+        found.push(Mutant {
+            field: field.to_string(),
+            was: was.as_text().unwrap_or_default().into(),
+            edit,
+            answer: mutated,
+        });
     };
     altered_value(value).into_iter().for_each(|other| add(Edit::Changed, path, value, other));
     if value.items().len() > 1 {
@@ -74,14 +86,20 @@ fn json(answer: &Answer, value: &Value, path: &Path, found: &mut Vec<Mutant>) {
 }
 
 fn xml(answer: &Answer, element: roxmltree::Node, found: &mut Vec<Mutant>) {
-    let names: Vec<&str> = element.ancestors().filter(roxmltree::Node::is_element).map(|above| above.tag_name().name()).take(3).collect();
+    let names: Vec<&str> =
+        element.ancestors().filter(roxmltree::Node::is_element).map(|above| above.tag_name().name()).take(3).collect();
     let field = names.into_iter().rev().collect::<Vec<_>>().join(".");
     let children: Vec<_> = element.children().filter(roxmltree::Node::is_element).collect();
     let content = element.first_child().filter(|_| children.is_empty());
     let mut add = |edit, range: std::ops::Range<usize>, replacement: &str| {
         let mut mutated = answer.clone();
         mutated.text.replace_range(range, replacement);
-        found.push(Mutant { field: field.clone(), was: content.and_then(|text| text.text()).unwrap_or_default().into(), edit, answer: mutated });
+        found.push(Mutant {
+            field: field.clone(),
+            was: content.and_then(|text| text.text()).unwrap_or_default().into(),
+            edit,
+            answer: mutated,
+        });
     };
     add(Edit::Removed, element.range(), "");
     if let Some(content) = content {
@@ -95,6 +113,10 @@ fn xml(answer: &Answer, element: roxmltree::Node, found: &mut Vec<Mutant>) {
     if let [first, .., last] = &children[..]
         && first.tag_name() == last.tag_name()
     {
-        add(Edit::Reversed, first.range().start..last.range().end, &children.iter().rev().map(|child| &answer.text[child.range()]).collect::<String>());
+        add(
+            Edit::Reversed,
+            first.range().start..last.range().end,
+            &children.iter().rev().map(|child| &answer.text[child.range()]).collect::<String>(),
+        );
     }
 }

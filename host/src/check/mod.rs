@@ -93,7 +93,13 @@ impl Subject {
     fn report(&self, fault: Fault, path: &Path, mutation: String, fix: &'static str) {
         if !self.has_found(fault, path) {
             let mutation = crate::text::excerpt(&mutation, 600);
-            self.findings.lock().push(Finding { type_name: self.route.label(), attribute: name_of(path), fault, mutation, fix });
+            self.findings.lock().push(Finding {
+                type_name: self.route.label(),
+                attribute: name_of(path),
+                fault,
+                mutation,
+                fix,
+            });
         }
     }
 
@@ -108,7 +114,11 @@ impl Subject {
             });
         }
         // A block that is never set stands for its members.
-        unset.iter().filter(|name| name.rsplit_once('.').is_none_or(|(block, _)| !unset.contains(block))).cloned().collect()
+        unset
+            .iter()
+            .filter(|name| name.rsplit_once('.').is_none_or(|(block, _)| !unset.contains(block)))
+            .cloned()
+            .collect()
     }
 }
 
@@ -117,7 +127,9 @@ fn name_of(path: &Path) -> String {
 }
 
 fn all_arguments(attributes: &Attributes, path: &Path, found: &mut BTreeSet<String>) {
-    let works = |attribute: &tfwasm_model::schema::Attribute| attribute.is_argument() && attribute.unsupported.is_none() && attribute.no_effect.is_none();
+    let works = |attribute: &tfwasm_model::schema::Attribute| {
+        attribute.is_argument() && attribute.unsupported.is_none() && attribute.no_effect.is_none()
+    };
     for (name, attribute) in attributes.iter().filter(|(name, attribute)| works(attribute) && *name != "timeouts") {
         found.insert(name_of(&path.join(name)));
         attribute.nested.iter().for_each(|nested| all_arguments(&nested.attributes, &path.join(name), found));
@@ -125,7 +137,12 @@ fn all_arguments(attributes: &Attributes, path: &Path, found: &mut BTreeSet<Stri
 }
 
 /// Visits every attribute of an object and of the objects inside it, but for those that reach no API.
-fn walk<'a>(attributes: &'a Attributes, object: &'a Value, path: &Path, visit: &mut impl FnMut(&Path, &'a tfwasm_model::schema::Attribute, &'a Value)) {
+fn walk<'a>(
+    attributes: &'a Attributes,
+    object: &'a Value,
+    path: &Path,
+    visit: &mut impl FnMut(&Path, &'a tfwasm_model::schema::Attribute, &'a Value),
+) {
     for (name, attribute) in attributes.iter().filter(|(_, attribute)| attribute.unsupported.is_none()) {
         let path = path.join(name);
         visit(&path, attribute, &object[name]);
@@ -143,11 +160,14 @@ fn weight(value: &Value) -> usize {
 
 pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report) -> Result<()> {
     // The guards' opinion of a mutated run is no reason to wait, or to stop.
-    let provider = Arc::new(Provider::new(package, Options { guards_warn: true, never_settles: true, ..Options::default() }));
+    let provider =
+        Arc::new(Provider::new(package, Options { guards_warn: true, never_settles: true, ..Options::default() }));
     let mut cases: BTreeMap<String, Vec<Case>> = BTreeMap::new();
     for scenario in scenarios {
-        let cassettes = scenario.cassettes(provider.package.manifest.name()).with_context(|| format!("the scenario {} cannot be checked", scenario.folder.display()))?;
- for record in cassettes.into_iter().flat_map(|(_, cassette)| cassette.operations) {
+        let cassettes = scenario
+            .cassettes(provider.package.manifest.name())
+            .with_context(|| format!("the scenario {} cannot be checked", scenario.folder.display()))?;
+        for record in cassettes.into_iter().flat_map(|(_, cassette)| cassette.operations) {
             if !matches!(record.kind, Kind::Configure | Kind::Fact) {
                 let operation = operation_of(&provider, &record)?;
                 let label = provider.route(&operation).map(|route| route.label()).unwrap_or_default();
@@ -155,7 +175,8 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
             }
         }
     }
-    let recorded: Vec<&Arc<Route>> = provider.package.routes().filter(|route| cases.contains_key(&route.label())).collect();
+    let recorded: Vec<&Arc<Route>> =
+        provider.package.routes().filter(|route| cases.contains_key(&route.label())).collect();
     let mut running = Vec::new();
     for route in provider.package.routes() {
         let mut cases = cases.remove(&route.label()).unwrap_or_default();
@@ -163,9 +184,22 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
             // An alias of a type that is recorded.
             continue;
         }
-        cases.sort_by_cached_key(|case| (std::cmp::Reverse(weight(&case.operation.inputs.config) + weight(&case.record.result.state)), case.operation.clone()));
-        cases.dedup_by(|later, earlier| later.operation == earlier.operation && later.record.result == earlier.record.result);
-        let subject = Subject { provider: provider.clone(), route: route.clone(), cases, findings: Default::default(), runs: 0.into() };
+        cases.sort_by_cached_key(|case| {
+            (
+                std::cmp::Reverse(weight(&case.operation.inputs.config) + weight(&case.record.result.state)),
+                case.operation.clone(),
+            )
+        });
+        cases.dedup_by(|later, earlier| {
+            later.operation == earlier.operation && later.record.result == earlier.record.result
+        });
+        let subject = Subject {
+            provider: provider.clone(),
+            route: route.clone(),
+            cases,
+            findings: Default::default(),
+            runs: 0.into(),
+        };
         running.push(tokio::task::spawn_blocking(move || {
             tokio::runtime::Handle::current().block_on(async {
                 arguments::check(&subject).await;
@@ -177,7 +211,9 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
     }
     for task in running {
         let subject = task.await?;
-        report.unexercised.extend(Some((subject.route.label(), subject.unexercised())).filter(|(_, names)| !names.is_empty()));
+        report
+            .unexercised
+            .extend(Some((subject.route.label(), subject.unexercised())).filter(|(_, names)| !names.is_empty()));
         report.runs += subject.runs.into_inner();
         report.findings.extend(subject.findings.into_inner());
     }

@@ -32,7 +32,8 @@ fn leaves(subject: &Subject, state: &Value) -> Leaves {
 }
 
 fn holds_text(value: &Value, text: &str) -> bool {
-    value.as_text().is_some_and(|own| !text.is_empty() && own.eq_ignore_ascii_case(text)) || value.children().any(|child| holds_text(child, text))
+    value.as_text().is_some_and(|own| !text.is_empty() && own.eq_ignore_ascii_case(text))
+        || value.children().any(|child| holds_text(child, text))
 }
 
 fn plain_name(name: &str) -> String {
@@ -55,7 +56,9 @@ pub async fn check(subject: &Subject) {
     let mut examined = 0;
     for case in subject.cases(Kind::Read).filter(|case| !case.record.result.state.is_null()) {
         let before = subject.run(case, &case.operation, Script::of(case)).await;
-        if examined < READS && leaves(subject, &before.outcome.state).keys().any(|name| !evidence.following.contains(name)) {
+        if examined < READS
+            && leaves(subject, &before.outcome.state).keys().any(|name| !evidence.following.contains(name))
+        {
             examined += 1;
             mutate(subject, case, &before, Some(&mut evidence)).await;
             follow_inputs(subject, case, &before, &mut evidence).await;
@@ -75,17 +78,28 @@ async fn mutate(subject: &Subject, case: &Case, before: &Run, mut evidence: Opti
     let had = leaves(subject, &before.outcome.state);
     let is_read = matches!(case.operation.kind, Kind::Read | Kind::ReadData);
     // The reads after a write are those of a refresh, which has had its turn.
-    let exchanges = case.record.exchanges.iter().enumerate().take(if is_read { usize::MAX } else { before.causes().len() });
+    let exchanges =
+        case.record.exchanges.iter().enumerate().take(if is_read { usize::MAX } else { before.causes().len() });
     let mut removed = BTreeSet::new();
     for (position, exchange) in exchanges {
         for Mutant { field, was, edit, answer } in exchange.response.iter().flat_map(fields::mutants) {
             // Only a crash is sought then, and one element of a list or one poll shows it as well as the next.
-            if evidence.is_none() && (edit != Edit::Removed || !removed.insert((&exchange.operation, name_of(&field.as_str().into())))) {
+            if evidence.is_none()
+                && (edit != Edit::Removed || !removed.insert((&exchange.operation, name_of(&field.as_str().into()))))
+            {
                 continue;
             }
-            let verb = if edit == Edit::Removed { "Removing" } else if edit == Edit::Changed { "Changing" } else { "Reversing" };
+            let verb = if edit == Edit::Removed {
+                "Removing"
+            } else if edit == Edit::Changed {
+                "Changing"
+            } else {
+                "Reversing"
+            };
             let mutation = format!("{verb} `{field}` in the reply to {}", exchange.operation);
-            if evidence.as_deref_mut().is_some_and(|evidence| !evidence.tried.insert((mutation.clone(), was.clone())) && edit == Edit::Removed) {
+            if evidence.as_deref_mut().is_some_and(|evidence| {
+                !evidence.tried.insert((mutation.clone(), was.clone())) && edit == Edit::Removed
+            }) {
                 continue;
             }
             let mut script = Script::of(case);
@@ -98,16 +112,31 @@ async fn mutate(subject: &Subject, case: &Case, before: &Run, mut evidence: Opti
             if !["", "0", "false"].contains(&was.as_str()) {
                 evidence.offered.insert(plain_name(&field), mutation.clone());
             }
-            let (has, has_failed) = (leaves(subject, &after.outcome.state), after.outcome.error().is_some() || after.outcome.state.is_null());
+            let (has, has_failed) = (
+                leaves(subject, &after.outcome.state),
+                after.outcome.error().is_some() || after.outcome.state.is_null(),
+            );
             // A choice with one letter changed is refused, which shows just as well that it is read.
             let moved = |name: &&String| match has_failed {
                 true => had.get(*name).is_some_and(|values| values.iter().any(|value| holds_text(value, &was))),
                 false => had.get(*name) != has.get(*name),
             };
             evidence.following.extend(had.keys().chain(has.keys()).filter(moved).cloned());
-            let sets = subject.route.schema.attributes.iter().filter(|(_, attribute)| edit == Edit::Reversed && !has_failed && is_unordered(attribute));
-            for (name, _) in sets.filter(|(name, set)| !equivalent(set, &before.outcome.state[name], &after.outcome.state[name])) {
-                subject.report(Fault::Order, &name.as_str().into(), format!("{mutation} changes the set `{name}`."), SORT_IT);
+            let sets = subject
+                .route
+                .schema
+                .attributes
+                .iter()
+                .filter(|(_, attribute)| edit == Edit::Reversed && !has_failed && is_unordered(attribute));
+            for (name, _) in
+                sets.filter(|(name, set)| !equivalent(set, &before.outcome.state[name], &after.outcome.state[name]))
+            {
+                subject.report(
+                    Fault::Order,
+                    &name.as_str().into(),
+                    format!("{mutation} changes the set `{name}`."),
+                    SORT_IT,
+                );
             }
         }
     }
@@ -127,7 +156,11 @@ async fn follow_inputs(subject: &Subject, case: &Case, before: &Run, evidence: &
             evidence.following.insert(name.clone());
         }
         let has = leaves(subject, &after.outcome.state);
-        evidence.following.extend(had.keys().filter(|derived| *derived != name && !has.is_empty() && had.get(*derived) != has.get(*derived)).cloned());
+        evidence.following.extend(
+            had.keys()
+                .filter(|derived| *derived != name && !has.is_empty() && had.get(*derived) != has.get(*derived))
+                .cloned(),
+        );
     }
 }
 
@@ -135,14 +168,28 @@ fn judge(subject: &Subject, evidence: &Evidence) {
     let mut examine = |path: &Path, attribute: &Attribute, _: &Value| {
         let name = name_of(path);
         let along = tfwasm_model::schema::along(&subject.route.schema.attributes, path);
-        if attribute.nested.is_some() || attribute.default_from.is_some() || !along.iter().all(|step| step.is_returned()) || evidence.following.contains(&name) {
+        if attribute.nested.is_some()
+            || attribute.default_from.is_some()
+            || !along.iter().all(|step| step.is_returned())
+            || evidence.following.contains(&name)
+        {
             return;
         }
         let is_output = matches!(attribute.mode, Mode::Computed | Mode::OptionalComputed);
         if evidence.seen.contains(&name) {
-            subject.report(Fault::NotRead, path, format!("No change to any reply changes `{name}`, so drift in it would go unseen."), READ_IT);
+            subject.report(
+                Fault::NotRead,
+                path,
+                format!("No change to any reply changes `{name}`, so drift in it would go unseen."),
+                READ_IT,
+            );
         } else if let Some(mutation) = evidence.offered.get(&plain_name(&name)).filter(|_| is_output) {
-            subject.report(Fault::NotRead, path, format!("`{name}` is always empty, though a reply has it. {mutation} changes nothing."), READ_IT);
+            subject.report(
+                Fault::NotRead,
+                path,
+                format!("`{name}` is always empty, though a reply has it. {mutation} changes nothing."),
+                READ_IT,
+            );
         }
     };
     for case in subject.cases(Kind::Read) {

@@ -54,7 +54,9 @@ impl Run {
     }
 
     pub fn has_crashed(&self) -> bool {
-        self.outcome.error().is_some_and(|error| error.detail.contains(" crashed: ") || error.detail.contains(" was stopped: "))
+        self.outcome
+            .error()
+            .is_some_and(|error| error.detail.contains(" crashed: ") || error.detail.contains(" was stopped: "))
     }
 }
 
@@ -74,7 +76,9 @@ impl Subject {
         let mut fallback: Vec<Exchange> = Vec::new();
         for exchange in self.cases.iter().flat_map(|other| &other.record.exchanges) {
             let is_success = exchange.response.as_ref().is_some_and(|answer| answer.status < 300);
-            if is_success && !fallback.iter().chain(&case.record.exchanges).any(|known| known.operation == exchange.operation) {
+            if is_success
+                && !fallback.iter().chain(&case.record.exchanges).any(|known| known.operation == exchange.operation)
+            {
                 fallback.push(exchange.clone());
             }
         }
@@ -83,7 +87,14 @@ impl Subject {
         }
         let facts = self.cases.iter().flat_map(|other| other.record.facts.clone()).collect();
         let drawn = (case.record.clock.first().copied(), case.record.random.first().copied());
-        let stage = Arc::new(Stage { drawn, script: script.into(), fallback: fallback.into(), facts, sent: Mutex::default(), waits: Mutex::default() });
+        let stage = Arc::new(Stage {
+            drawn,
+            script: script.into(),
+            fallback: fallback.into(),
+            facts,
+            sent: Mutex::default(),
+            waits: Mutex::default(),
+        });
         let outcome = self.provider.run_in(operation, stage.clone()).await;
         self.runs.fetch_add(1, Ordering::Relaxed);
         let (sent, ran_dry) = std::mem::take(&mut *stage.sent.lock());
@@ -121,7 +132,11 @@ impl World for Stage {
     async fn wait(&self, _: Duration, awaited: &str) -> Result<(), Failure> {
         let mut waits = self.waits.lock();
         *waits += 1;
-        if *waits > WAITS { Err(Failure::of(FailureKind::Stopped, format!("Timed out waiting for {awaited}."))) } else { Ok(()) }
+        if *waits > WAITS {
+            Err(Failure::of(FailureKind::Stopped, format!("Timed out waiting for {awaited}.")))
+        } else {
+            Ok(())
+        }
     }
 
     /// The same in every run, so that only a mutation makes requests differ.

@@ -35,7 +35,8 @@ impl Check {
             let examine = async { check::check(Source::find(&name)?.load().await?, &scenarios, &mut report).await };
             with_progress(format!("Checking {name}"), examine).await?;
         }
-        let (used, stale): (Vec<_>, Vec<_>) = exceptions.iter().partition(|exception| report.findings.iter().any(|finding| exception.covers(finding)));
+        let (used, stale): (Vec<_>, Vec<_>) =
+            exceptions.iter().partition(|exception| report.findings.iter().any(|finding| exception.covers(finding)));
         report.findings.retain(|finding| !used.iter().any(|exception| exception.covers(finding)));
         let Report { findings, unexercised, runs } = &report;
         if self.json {
@@ -47,11 +48,22 @@ impl Check {
             say!("No recording of {type_name} sets: {}", arguments.join(", "));
         }
         for exception in stale {
-            say!("The exception for {} {} matched nothing; remove it if all scenarios were checked.", exception.type_name, exception.attribute);
+            say!(
+                "The exception for {} {} matched nothing; remove it if all scenarios were checked.",
+                exception.type_name,
+                exception.attribute
+            );
         }
         for Finding { type_name, attribute, fault, mutation, fix } in findings {
             let fault = serde_json::to_value(fault)?;
-            status(false, "FAULT", &format!("{type_name} {attribute} ({})\n      {mutation}\n      Fix: {fix}", fault.as_str().unwrap_or_default()));
+            status(
+                false,
+                "FAULT",
+                &format!(
+                    "{type_name} {attribute} ({})\n      {mutation}\n      Fix: {fix}",
+                    fault.as_str().unwrap_or_default()
+                ),
+            );
         }
         say!("{} findings and {} exceptions, in {runs} runs", findings.len(), used.len());
         Ok(findings.is_empty())

@@ -39,7 +39,10 @@ impl Docs {
             let path = self.out.join(name);
             match left_over.remove(&path) {
                 Some(old) if old == *text => {}
-                None if path.exists() => anyhow::bail!("{} was not written by `tfwasm docs`. Move it, or choose another --out", path.display()),
+                None if path.exists() => anyhow::bail!(
+                    "{} was not written by `tfwasm docs`. Move it, or choose another --out",
+                    path.display()
+                ),
                 _ => stale.push((path, text)),
             }
         }

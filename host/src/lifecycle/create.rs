@@ -32,7 +32,9 @@ pub async fn create(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
                 return Outcome::default().with(session.diagnose(failure));
             }
             // The API has said twice that nothing came of it.
-            if failure.is_gone() && settle::read(session, &session.known(&planned)).await.is_err_and(|read| read.is_gone()) {
+            if failure.is_gone()
+                && settle::read(session, &session.known(&planned)).await.is_err_and(|read| read.is_gone())
+            {
                 return Outcome::default().with(session.diagnose(failure));
             }
             (failure, settle::truth(session, session.known(&planned)).await)
@@ -67,8 +69,14 @@ fn with_generated_names(session: &Session, planned: &Value) -> Value {
 /// Such as `name = "web"`. None if the type has no natural key, or the API will choose it.
 fn natural_key(session: &Session, given: &Value) -> Option<String> {
     let names = &session.schema().natural_key;
-    let is_open = |name: &String| !given[name].is_known() && !session.schema().attributes.get(name).is_some_and(|part| part.may_be_empty);
-    let parts: Vec<String> = names.iter().filter(|name| given[name].is_known() && !given[name].is_null()).map(|name| format!("{name} = {}", given[name])).collect();
+    let is_open = |name: &String| {
+        !given[name].is_known() && !session.schema().attributes.get(name).is_some_and(|part| part.may_be_empty)
+    };
+    let parts: Vec<String> = names
+        .iter()
+        .filter(|name| given[name].is_known() && !given[name].is_null())
+        .map(|name| format!("{name} = {}", given[name]))
+        .collect();
     (!parts.is_empty() && !names.iter().any(is_open)).then(|| parts.join(", "))
 }
 

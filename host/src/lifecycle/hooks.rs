@@ -38,7 +38,8 @@ pub async fn plan(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
 async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }: &Inputs) -> Result<Plan, Failure> {
     let schema = session.schema();
     // An old state may lack a value that the provider does supply.
-    let supplied = |prior| require_provider_defaults(session, &plan::draft(schema, settings, prior, config, Unset::Null));
+    let supplied =
+        |prior| require_provider_defaults(session, &plan::draft(schema, settings, prior, config, Unset::Null));
     supplied(prior).or_else(|_| supplied(&Value::Null))?;
     let mut drafted = plan::draft(schema, settings, prior, config, Unset::Unknown);
     let changed = plan::changed(&schema.attributes, prior, &drafted);

@@ -156,7 +156,9 @@ impl Provider {
     pub async fn run(&self, mut operation: Operation, meta: &Value) -> Outcome {
         let Configured { visible, network } = self.configured.read().clone();
         operation.inputs.settings = visible;
-        if let (Mode::Replay(player), Kind::Plan, Some(route)) = (&self.options.mode, operation.kind, self.route(&operation)) {
+        if let (Mode::Replay(player), Kind::Plan, Some(route)) =
+            (&self.options.mode, operation.kind, self.route(&operation))
+        {
             player.prepare_plan(&route.schema.attributes, &mut operation);
         }
         let (deadline, secrets) =

@@ -106,12 +106,15 @@ impl Session {
     }
 
     fn new(provider: &Provider, route: &Arc<Route>, secrets: Arc<Secrets>) -> Session {
-        let (manifest, &Options { guards_warn, never_settles, .. }) = (provider.package.manifest.clone(), &provider.options);
+        let (manifest, &Options { guards_warn, never_settles, .. }) =
+            (provider.package.manifest.clone(), &provider.options);
         let settings = Value::Map(Default::default());
         Session {
             route: route.clone(),
             manifest,
-            guards_warn, never_settles, verb: "check",
+            guards_warn,
+            never_settles,
+            verb: "check",
             settings,
             secrets,
             online: None,
@@ -466,7 +469,8 @@ pub async fn describe(manifest: &Arc<Manifest>, plugin: &Arc<Plugin>) -> anyhow:
     let session = Arc::new(Session {
         route,
         manifest,
-        guards_warn: false, never_settles: false,
+        guards_warn: false,
+        never_settles: false,
         verb: "describe",
         settings: Value::Null,
         secrets,

@@ -42,7 +42,10 @@ fn compile(crate_folder: &Path, target: &Path) -> Result<PathBuf> {
     let output = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo. Install Rust with rustup")?;
     if !output.status.success() {
         let library = Command::new("rustc").args(["--print", "target-libdir", "--target", WASM]).output()?.stdout;
-        ensure!(Path::new(String::from_utf8_lossy(&library).trim()).is_dir(), "Rust lacks its WebAssembly target. Run: rustup target add {WASM}");
+        ensure!(
+            Path::new(String::from_utf8_lossy(&library).trim()).is_dir(),
+            "Rust lacks its WebAssembly target. Run: rustup target add {WASM}"
+        );
         bail!("cargo has said why");
     }
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>().flatten();

@@ -85,15 +85,29 @@ pub fn is_executable(name: &str) -> bool {
 }
 
 /// Compiles the plugins, and stores their schemas so that serving one starts no plugin.
-pub async fn files(source: &Source, provider_type: &str, version: &str, over: Option<Over<'_>>) -> Result<(Files, Option<Native>)> {
+pub async fn files(
+    source: &Source,
+    provider_type: &str,
+    version: &str,
+    over: Option<Over<'_>>,
+) -> Result<(Files, Option<Native>)> {
     let described = source.describe().await?;
     let mut package = Package::assemble(source.manifest.clone(), described.clone())?;
-    let mut index = Index { format: FORMAT, tfwasm: env!("CARGO_PKG_VERSION").into(), plugins: BTreeMap::new(), native: None, routed: Vec::new() };
+    let mut index = Index {
+        format: FORMAT,
+        tfwasm: env!("CARGO_PKG_VERSION").into(),
+        plugins: BTreeMap::new(),
+        native: None,
+        routed: Vec::new(),
+    };
     let mut files = Files::new();
     if let Some(Over { native, routed }) = over {
         for name in routed {
             let exists = package.routes().any(|route| route.name == *name || route.label() == *name);
-            ensure!(exists, "no plugin has the type {name}, so it cannot be routed. `tfwasm inspect` lists those that can");
+            ensure!(
+                exists,
+                "no plugin has the type {name}, so it cannot be routed. `tfwasm inspect` lists those that can"
+            );
         }
         package.route_only(routed);
         let survey = crate::protocol::survey(native, &package).await?;

@@ -51,8 +51,12 @@ pub struct Package {
 
 impl Package {
     fn assemble(manifest: Arc<Manifest>, plugins: Vec<(Arc<Plugin>, Document)>) -> Result<Package> {
-        let mut package =
-            Package { manifest: manifest.clone(), resources: BTreeMap::new(), data_sources: BTreeMap::new(), overlay: None };
+        let mut package = Package {
+            manifest: manifest.clone(),
+            resources: BTreeMap::new(),
+            data_sources: BTreeMap::new(),
+            overlay: None,
+        };
         for (plugin, mut document) in plugins {
             let entry = manifest
                 .plugin(&plugin.name)

@@ -112,7 +112,10 @@ pub(super) async fn describe(manifest: &Arc<Manifest>, name: &str, wasm: Vec<u8>
     for (type_name, schema) in document.resources.iter().chain(&document.data_sources) {
         let check = || {
             let is_plain = |letter| matches!(letter, 'a'..='z' | '0'..='9' | '_' | '-');
-            ensure!(type_name.chars().all(is_plain), "its name may hold only lower-case letters, digits and underscores");
+            ensure!(
+                type_name.chars().all(is_plain),
+                "its name may hold only lower-case letters, digits and underscores"
+            );
             crate::schema::check(schema)?;
             for setting in schema.attributes.values().filter_map(|attribute| attribute.default_from.as_ref()) {
                 ensure!(

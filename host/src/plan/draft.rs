@@ -71,7 +71,15 @@ impl Drafter<'_> {
             _ if is_unset(attribute, configured, self.legacy) => match self.default(attribute) {
                 Some(_) if attribute.keep_unset && !prior.is_empty() => return prior.clone(),
                 // A state from before the attribute existed lacks it until it is refreshed, which is no change.
-                Some(_) if self.legacy && attribute.default_from.is_some() && attribute.is_computed() && !prior_object.is_null() && prior.is_empty() => return prior.clone(),
+                Some(_)
+                    if self.legacy
+                        && attribute.default_from.is_some()
+                        && attribute.is_computed()
+                        && !prior_object.is_null()
+                        && prior.is_empty() =>
+                {
+                    return prior.clone();
+                }
                 Some(default) => default,
                 None if !attribute.is_computed() => return configured.clone(),
                 None if prior_object.is_null() => return self.open.clone(),
@@ -111,18 +119,16 @@ impl Drafter<'_> {
             self.object(&nested.attributes, prior, element)
         });
         let is_reordered_list = is_unordered && nested.nesting == Nesting::List && !attribute.is_block();
-        if is_reordered_list && equivalent(attribute, prior, &drafted) {
-            prior.clone()
-        } else {
-            drafted
-        }
+        if is_reordered_list && equivalent(attribute, prior, &drafted) { prior.clone() } else { drafted }
     }
 
     /// The legacy SDK merges the elements of a set that differ only in spelling out a default.
     fn without_twins(&self, nested: &Nested, configured: &Value) -> Value {
         let elements @ [_, _, ..] = configured.items() else { return configured.clone() };
         let mut seen = std::collections::BTreeSet::new();
-        let is_first = |element: &&Value| !element.is_known() || seen.insert(self.object(&nested.attributes, &Value::Null, element));
+        let is_first = |element: &&Value| {
+            !element.is_known() || seen.insert(self.object(&nested.attributes, &Value::Null, element))
+        };
         elements.iter().filter(is_first).cloned().collect()
     }
 

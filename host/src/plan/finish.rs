@@ -118,7 +118,8 @@ impl Finisher<'_> {
         }
         // There is no telling which element of a set was configured how, only whether any waits for a value.
         let is_awaited = |name: &&String| config.items().iter().any(|element| !element[name].is_known());
-        let pooled: Value = nested.attributes.keys().filter(is_awaited).map(|name| (name.clone(), Value::Unknown)).collect();
+        let pooled: Value =
+            nested.attributes.keys().filter(is_awaited).map(|name| (name.clone(), Value::Unknown)).collect();
         for ((step, element), prior) in elements(nested, new).iter().zip(counterparts(attribute, nested, new, old)) {
             self.replacements(
                 &nested.attributes,

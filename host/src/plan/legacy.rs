@@ -35,7 +35,8 @@ pub fn without_noise(schema: &Schema, prior: &Value, config: &Value, mut planned
     if others.clone().all(|(name, _)| prior[name] == planned[name]) {
         return prior.clone();
     }
-    let may_stay = !config.is_known() && others.all(|(name, attribute)| satisfies(attribute, &planned[name], &prior[name]));
+    let may_stay =
+        !config.is_known() && others.all(|(name, attribute)| satisfies(attribute, &planned[name], &prior[name]));
     if may_stay && planned["timeouts"] != prior["timeouts"] {
         planned.set("timeouts", Value::Unknown);
     }
@@ -50,7 +51,9 @@ fn with_open_spellings(attribute: &Attribute, prior: &Value, planned: &Value) ->
         Some(nested) if !prior.is_empty() && !planned.is_empty() => {
             let priors = counterparts(attribute, nested, planned, prior);
             map_elements(nested, planned, |position, element| {
-                let member = |(name, inner): (&String, &Attribute)| (name.clone(), with_open_spellings(inner, &priors[position][name], &element[name]));
+                let member = |(name, inner): (&String, &Attribute)| {
+                    (name.clone(), with_open_spellings(inner, &priors[position][name], &element[name]))
+                };
                 nested.attributes.iter().map(member).collect()
             })
         }

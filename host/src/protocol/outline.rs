@@ -15,7 +15,11 @@ pub fn outline(schema: &Schema) -> Outline {
 
 pub fn of_wire(schema: &wire::Schema, identity: Option<&wire::IdentitySchema>) -> Outline {
     let identity = identity.map(|identity| {
-        let mut members: Vec<String> = identity.members.iter().map(|member| format!("{} {}", member.name, String::from_utf8_lossy(&member.r#type))).collect();
+        let mut members: Vec<String> = identity
+            .members
+            .iter()
+            .map(|member| format!("{} {}", member.name, String::from_utf8_lossy(&member.r#type)))
+            .collect();
         members.sort();
         format!("version {} of {}", identity.version, members.join(", "))
     });
@@ -32,7 +36,10 @@ fn add_block(block: &wire::Block, prefix: &str, members: &mut BTreeMap<String, M
     add_attributes(&block.attributes, prefix, members);
     for nested in &block.block_types {
         let shape = format!("a {} block", nesting_name(nested.nesting()));
-        members.insert(format!("{prefix}{}", nested.name), Member { shape, is_required: nested.min_items > 0, is_argument: true, is_sensitive: false });
+        members.insert(
+            format!("{prefix}{}", nested.name),
+            Member { shape, is_required: nested.min_items > 0, is_argument: true, is_sensitive: false },
+        );
         nested.block.iter().for_each(|inner| add_block(inner, &format!("{prefix}{}.", nested.name), members));
     }
 }
@@ -44,9 +51,17 @@ fn add_attributes(attributes: &[wire::Attribute], prefix: &str, members: &mut BT
             // Through `Type`, since two encoders may order an object's keys differently.
             None => attribute_type(attribute).ok().and_then(|ty| serde_json::to_string(&ty).ok()).unwrap_or_default(),
         };
-        let member = Member { shape, is_required: attribute.required, is_argument: attribute.required || attribute.optional, is_sensitive: attribute.sensitive };
+        let member = Member {
+            shape,
+            is_required: attribute.required,
+            is_argument: attribute.required || attribute.optional,
+            is_sensitive: attribute.sensitive,
+        };
         members.insert(format!("{prefix}{}", attribute.name), member);
-        attribute.nested_type.iter().for_each(|nested| add_attributes(&nested.attributes, &format!("{prefix}{}.", attribute.name), members));
+        attribute
+            .nested_type
+            .iter()
+            .for_each(|nested| add_attributes(&nested.attributes, &format!("{prefix}{}.", attribute.name), members));
     }
 }
 

@@ -62,7 +62,8 @@ impl Calls<'_> {
     }
 
     fn route(&self, name: &str, is_data_source: bool) -> Result<&Arc<Route>> {
-        let routes = if is_data_source { &self.provider.package.data_sources } else { &self.provider.package.resources };
+        let routes =
+            if is_data_source { &self.provider.package.data_sources } else { &self.provider.package.resources };
         routes.get(name).with_context(|| format!("this provider has no type {name}"))
     }
 
@@ -144,7 +145,8 @@ impl Calls<'_> {
         stored: Option<wire::RawState>,
     ) -> Result<wire::StateResponse> {
         let route = self.route(name, false)?;
-        let outcome = self.provider
+        let outcome = self
+            .provider
             .upgrade(route, Stored { type_name, version, state: values::decode_stored(&route.ty, stored)? })
             .await;
         Ok(wire::StateResponse {
@@ -215,7 +217,8 @@ impl Calls<'_> {
         };
         let outcome = match self.overrides.check_planned(self.provider.package.manifest.name()) {
             Ok(()) => self.run(kind, route, inputs, &request.provider_meta).await,
-            Err(cause) => Operation::new(kind, &route.name, inputs).refused("The overrides have changed since the plan", cause.to_string()),
+            Err(cause) => Operation::new(kind, &route.name, inputs)
+                .refused("The overrides have changed since the plan", cause.to_string()),
         };
         Ok(wire::ApplyResponse {
             state: encode(&route.ty, &outcome.state)?,

@@ -46,7 +46,9 @@ async fn start(folder: &Path) -> Result<(Provider, Overrides)> {
 
 impl Server {
     pub async fn open(folder: &Path) -> Server {
-        let started = start(folder).await.map_err(|cause| Diagnostic::error("The provider cannot start", crate::text::printable(&format!("{cause:#}"), 8000)));
+        let started = start(folder).await.map_err(|cause| {
+            Diagnostic::error("The provider cannot start", crate::text::printable(&format!("{cause:#}"), 8000))
+        });
         Server { started, relay: Relay::default(), has_only_planned: false.into(), has_shut_down: false.into() }
     }
 
@@ -61,7 +63,10 @@ impl Server {
 
     pub async fn shut_down(&self) {
         let Ok((provider, overrides)) = &self.started else { return };
-        let noted = self.has_only_planned.swap(false, Ordering::Relaxed).then(|| overrides.note_plan(provider.package.manifest.name()));
+        let noted = self
+            .has_only_planned
+            .swap(false, Ordering::Relaxed)
+            .then(|| overrides.note_plan(provider.package.manifest.name()));
         let recorded = if let Mode::Record(recorder) = &provider.options.mode { recorder.finish().err() } else { None };
         recorded.into_iter().chain(noted.and_then(Result::err)).for_each(|cause| log::error(&format!("{cause:#}")));
         self.relay.shut_down().await;
@@ -80,7 +85,11 @@ impl Server {
                 return Ok(one(Bytes::new()));
             }
             ("GetProviderSchema", Err(fault)) => {
-                return Ok(one(wire::SchemaResponse { diagnostics: values::diagnostics(&Type::Dynamic, vec![fault.clone()]), ..Default::default() }.encode_to_vec()));
+                return Ok(one(wire::SchemaResponse {
+                    diagnostics: values::diagnostics(&Type::Dynamic, vec![fault.clone()]),
+                    ..Default::default()
+                }
+                .encode_to_vec()));
             }
             (_, Err(fault)) => return Err(Status::failed_precondition(fault.to_string())),
             (_, Ok(started)) => started,
@@ -100,6 +109,11 @@ impl Server {
                 self.relay.repeat_later(method, &request).await;
             }
         }
-        Calls { provider, overrides }.answer(method, request).await.map_err(failed)?.map(one).ok_or_else(|| Status::unimplemented(method))
+        Calls { provider, overrides }
+            .answer(method, request)
+            .await
+            .map_err(failed)?
+            .map(one)
+            .ok_or_else(|| Status::unimplemented(method))
     }
 }

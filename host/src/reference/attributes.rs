@@ -35,7 +35,10 @@ fn add(attributes: &Attributes, prefix: &str, parts: &mut Vec<String>) {
         // A provider block may accept hundreds of settings for one reason.
         let mut lines: Vec<(Vec<String>, String)> = Vec::new();
         for (name, attribute) in members {
-            let (text, is_idle) = (entry(attribute, &format!("{prefix}{name}")), attribute.no_effect.is_some() || attribute.unsupported.is_some());
+            let (text, is_idle) = (
+                entry(attribute, &format!("{prefix}{name}")),
+                attribute.no_effect.is_some() || attribute.unsupported.is_some(),
+            );
             match lines.iter_mut().find(|(_, other)| is_idle && *other == text) {
                 Some((names, _)) => names.push(name.clone()),
                 None => lines.push((vec![name.clone()], text)),
@@ -43,7 +46,9 @@ fn add(attributes: &Attributes, prefix: &str, parts: &mut Vec<String>) {
         }
         if !lines.is_empty() {
             parts.push(if prefix.is_empty() { format!("### {title}") } else { format!("{title}:") });
-            parts.push(lines.iter().map(|(names, text)| format!("- {} {text}", quoted(names))).collect::<Vec<_>>().join("\n"));
+            parts.push(
+                lines.iter().map(|(names, text)| format!("- {} {text}", quoted(names))).collect::<Vec<_>>().join("\n"),
+            );
         }
     }
     for (name, attribute) in attributes.iter().filter(|(_, attribute)| attribute.unsupported.is_none()) {
@@ -57,10 +62,17 @@ fn entry(attribute: &Attribute, path: &str) -> String {
     if let Some(reason) = &attribute.unsupported {
         return format!("({})", reason.trim_end_matches('.'));
     }
-    let flags = [(attribute.sensitive, ", Sensitive"), (attribute.write_only, ", Write-only"), (attribute.deprecated.is_some(), ", Deprecated")];
+    let flags = [
+        (attribute.sensitive, ", Sensitive"),
+        (attribute.write_only, ", Write-only"),
+        (attribute.deprecated.is_some(), ", Deprecated"),
+    ];
     let flags: String = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag).collect();
     let link = attribute.nested.as_ref().map(|_| format!("See [below](#{}).", anchor(path)));
-    let sentences = [format!("({}{flags})", shape(attribute)), attribute.description.trim().into()].into_iter().chain(rules(attribute)).chain(link);
+    let sentences = [format!("({}{flags})", shape(attribute)), attribute.description.trim().into()]
+        .into_iter()
+        .chain(rules(attribute))
+        .chain(link);
     sentences.filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
@@ -110,7 +122,9 @@ fn format_name(format: Format) -> &'static str {
 
 fn rules(attribute: &Attribute) -> Vec<String> {
     let listed = |lead: &str, names: &[String]| (!names.is_empty()).then(|| format!("{lead} {}.", quoted(names)));
-    let when = |lead: &str, condition: &Option<tfwasm_model::Condition>| condition.as_ref().map(|condition| format!("{lead} `{condition}`."));
+    let when = |lead: &str, condition: &Option<tfwasm_model::Condition>| {
+        condition.as_ref().map(|condition| format!("{lead} `{condition}`."))
+    };
     let choices = listed("One of", &attribute.one_of);
     if !attribute.is_argument() {
         return Vec::from_iter(choices);

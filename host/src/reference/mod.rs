@@ -19,9 +19,14 @@ pub fn pages(package: &Package) -> BTreeMap<String, String> {
     let mut pages = BTreeMap::from([("index.md".into(), index(package))]);
     for route in package.routes() {
         let is_alias_of = |other: &&std::sync::Arc<Route>| {
-            other.is_data_source == route.is_data_source && other.schema == route.schema && other.name.len() < route.name.len()
+            other.is_data_source == route.is_data_source
+                && other.schema == route.schema
+                && other.name.len() < route.name.len()
         };
-        pages.insert(file_of(provider, route), page(provider, route, package.routes().find(is_alias_of).map(|other| &**other)));
+        pages.insert(
+            file_of(provider, route),
+            page(provider, route, package.routes().find(is_alias_of).map(|other| &**other)),
+        );
     }
     pages
 }
@@ -47,7 +52,10 @@ fn joined(paragraphs: Vec<String>) -> String {
 fn index(package: &Package) -> String {
     let (manifest, name) = (&package.manifest, package.manifest.name());
     let mut parts = head(&format!("{name} Provider"), &format!("{name} Provider"), &manifest.description);
-    parts.push(format!("```terraform\nterraform {{\n  required_providers {{\n    {name} = {{ source = \"{}\" }}\n  }}\n}}\n```", Address::own(name)));
+    parts.push(format!(
+        "```terraform\nterraform {{\n  required_providers {{\n    {name} = {{ source = \"{}\" }}\n  }}\n}}\n```",
+        Address::own(name)
+    ));
     parts.push(format!("Credentials come from {}.", manifest.auth.sources()));
     parts.push("## Types".into());
     let listed = package.routes().map(|route| format!("- [`{}`]({})", route.label(), file_of(name, route)));
@@ -60,7 +68,13 @@ fn with_variables(manifest: &Manifest) -> Attributes {
     let described = |(name, setting): (&String, &Attribute)| {
         let variables = manifest.environment.get(name).filter(|variables| !variables.is_empty());
         let source = variables.map(|variables| format!(" When unset, it comes from `{}`.", variables.join("` or `")));
-        (name.clone(), Attribute { description: format!("{}{}", setting.description, source.unwrap_or_default()), ..setting.clone() })
+        (
+            name.clone(),
+            Attribute {
+                description: format!("{}{}", setting.description, source.unwrap_or_default()),
+                ..setting.clone()
+            },
+        )
     };
     manifest.provider.iter().map(described).collect()
 }
@@ -79,11 +93,19 @@ fn page(provider: &str, route: &Route, original: Option<&Route>) -> String {
         let forms: Vec<String> = schema.import.iter().map(|form| form.replace("*}", "}")).collect();
         parts.push("## Import".into());
         parts.push(format!("The id is `{}`.", forms.join("` or `")));
-        parts.push(format!("```terraform\nimport {{\n  to = {name}.example\n  id = \"{}\"\n}}\n```", form.replace("*}", "}")));
+        parts.push(format!(
+            "```terraform\nimport {{\n  to = {name}.example\n  id = \"{}\"\n}}\n```",
+            form.replace("*}", "}")
+        ));
     }
     parts.extend(schema.identity.iter().map(|identity| {
-        let optional = (!identity.optional.is_empty()).then(|| format!(", and optionally {}", attributes::quoted(&identity.optional)));
-        format!("An `import` block may give an `identity` instead, with {}{}.", attributes::quoted(&identity.required), optional.unwrap_or_default())
+        let optional = (!identity.optional.is_empty())
+            .then(|| format!(", and optionally {}", attributes::quoted(&identity.optional)));
+        format!(
+            "An `import` block may give an `identity` instead, with {}{}.",
+            attributes::quoted(&identity.required),
+            optional.unwrap_or_default()
+        )
     }));
     joined(parts)
 }

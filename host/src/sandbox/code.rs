@@ -59,7 +59,8 @@ pub fn componentize(module: &[u8]) -> Result<Vec<u8>> {
 fn cache_entry(wasm: &[u8]) -> Result<Option<PathBuf>> {
     let mut settings = DefaultHasher::new();
     engine()?.precompile_compatibility_hash().hash(&mut settings);
-    Ok(files::private_cache("compiled").map(|cache| cache.join(format!("{}-{:016x}.cwasm", text::sha256(wasm), settings.finish()))))
+    Ok(files::private_cache("compiled")
+        .map(|cache| cache.join(format!("{}-{:016x}.cwasm", text::sha256(wasm), settings.finish()))))
 }
 
 /// Native code for a component, made once for each user.
@@ -99,7 +100,9 @@ fn load(wasm: &[u8]) -> Result<Component> {
 impl Code {
     pub(super) async fn link(&self) -> Result<PluginPre<Guest>> {
         let component = match self.clone() {
-            Code::Packaged(path) => map_file(&path).context("the package is damaged; run the same `tfwasm install` again with --force")?,
+            Code::Packaged(path) => {
+                map_file(&path).context("the package is damaged; run the same `tfwasm install` again with --force")?
+            }
             Code::Wasm(wasm) => tokio::task::spawn_blocking(move || load(&wasm)).await??,
         };
         let engine = engine()?;

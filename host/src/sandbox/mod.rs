@@ -100,7 +100,10 @@ impl Plugin {
                 Some(Trap::StackOverflow) => format!("overflowed its stack of {} KiB", limits::STACK_BYTES >> 10),
                 Some(trap) => format!("crashed: {}", store.data().last_words().unwrap_or_else(|| trap.to_string())),
                 None if trap.root_cause().to_string().contains("hostcalls") => {
-                    format!("was stopped: it handed over more than the limit of {} MiB at once", limits::TRANSFER_BYTES >> 20)
+                    format!(
+                        "was stopped: it handed over more than the limit of {} MiB at once",
+                        limits::TRANSFER_BYTES >> 20
+                    )
                 }
                 None => format!("was stopped: {}", crate::text::excerpt(&trap.root_cause().to_string(), 500)),
             },

@@ -38,7 +38,9 @@ pub fn values_of(ty: &Type, holes: &'static [Value]) -> BoxedStrategy<Value> {
         Type::Bool => any::<bool>().prop_map(Value::from).boxed(),
         Type::Dynamic => types()
             .prop_filter("a dynamic value has a concrete type", |ty| !ty.has_dynamic())
-            .prop_flat_map(move |ty| typed(&ty, holes).prop_map(move |value| Value::Typed(Box::new((ty.clone(), value)))))
+            .prop_flat_map(move |ty| {
+                typed(&ty, holes).prop_map(move |value| Value::Typed(Box::new((ty.clone(), value))))
+            })
             .boxed(),
         Type::List(element) | Type::Set(element) => vec(of(element), 0..4).prop_map(Value::List).boxed(),
         Type::Map(element) => btree_map(any::<String>(), of(element), 0..4).prop_map(Value::Map).boxed(),

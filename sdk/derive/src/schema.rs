@@ -29,7 +29,10 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         Some(name) => top_level(input, name, &options, &fields)?,
         None if options.all().next().is_none() => quote!(),
         None => {
-            return Err(Error::new_spanned(ident, "name the type with `resource = \"...\"` or `data_source = \"...\"`"));
+            return Err(Error::new_spanned(
+                ident,
+                "name the type with `resource = \"...\"` or `data_source = \"...\"`",
+            ));
         }
     };
     Ok(quote! {

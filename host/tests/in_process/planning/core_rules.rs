@@ -6,7 +6,8 @@ use tfwasm_model::{Type, Value};
 
 /// The first attribute for which Terraform would say "Provider produced invalid plan".
 pub fn invalid(attributes: &Attributes, prior: &Value, config: &Value, planned: &Value) -> Option<String> {
-    let broken = attributes.iter().find(|(name, attribute)| !is_valid(attribute, &prior[name], &config[name], &planned[name]));
+    let broken =
+        attributes.iter().find(|(name, attribute)| !is_valid(attribute, &prior[name], &config[name], &planned[name]));
     broken.map(|(name, _)| name.clone())
 }
 
@@ -23,16 +24,22 @@ fn is_valid(attribute: &Attribute, prior: &Value, config: &Value, planned: &Valu
 }
 
 fn is_valid_inside(nested: &Nested, prior: &Value, config: &Value, planned: &Value) -> bool {
-    let object = |prior, config, planned: &Value| matches!(planned, Value::Map(_)) && invalid(&nested.attributes, prior, config, planned).is_none();
+    let object = |prior, config, planned: &Value| {
+        matches!(planned, Value::Map(_)) && invalid(&nested.attributes, prior, config, planned).is_none()
+    };
     match (nested.nesting, config, planned) {
         (Nesting::Single, Value::Map(_), _) => object(prior, config, planned),
         // Configured elements with unknowns may turn out equal.
-        (Nesting::Set, Value::List(given), Value::List(found)) => found.len() == given.len() || !config.is_known() && (1..given.len()).contains(&found.len()),
+        (Nesting::Set, Value::List(given), Value::List(found)) => {
+            found.len() == given.len() || !config.is_known() && (1..given.len()).contains(&found.len())
+        }
         (Nesting::List, Value::List(given), Value::List(found)) => {
-            given.len() == found.len() && (0..given.len()).all(|index| object(&prior[&index.to_string()], &given[index], &found[index]))
+            given.len() == found.len()
+                && (0..given.len()).all(|index| object(&prior[&index.to_string()], &given[index], &found[index]))
         }
         (Nesting::Map, Value::Map(given), Value::Map(found)) => {
-            given.keys().eq(found.keys()) && given.iter().all(|(key, element)| object(&prior[key], element, &found[key]))
+            given.keys().eq(found.keys())
+                && given.iter().all(|(key, element)| object(&prior[key], element, &found[key]))
         }
         _ => false,
     }
@@ -51,7 +58,8 @@ pub fn compatible(ty: &Type, saved: &Value, last: &Value) -> bool {
             saved.len() == last.len() && saved.iter().zip(last).all(|(one, other)| compatible(element, one, other))
         }
         (_, Value::Map(saved), Value::Map(last)) => {
-            saved.keys().eq(last.keys()) && saved.iter().all(|(key, one)| compatible(ty.at(key).unwrap(), one, &last[key]))
+            saved.keys().eq(last.keys())
+                && saved.iter().all(|(key, one)| compatible(ty.at(key).unwrap(), one, &last[key]))
         }
         _ => saved == last,
     }

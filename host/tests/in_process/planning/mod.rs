@@ -29,31 +29,38 @@ fn created(schema: &Schema, config: &Value) -> Value {
 
 /// A schema, the configuration that made the state, and today's, both before and after its unknowns are known.
 fn histories(legacy: bool) -> impl Strategy<Value = (Schema, Value, Value, Value)> {
-    schemas(legacy).prop_flat_map(|schema| {
-        let drawn = (configs(&schema.attributes), configs(&schema.attributes), any::<u64>(), any::<u64>());
-        drawn.prop_map(move |(old, other, edits, hidden)| {
-            // Most changes leave most of a configuration alone.
-            let member = |(place, (name, value)): (usize, (&String, &Value))| (name.clone(), if edits >> place & 1 == 0 { value } else { &other[name] }.clone());
-            let new = typed(&schema, &old.entries().iter().enumerate().map(member).collect());
-            let early = schemas::with_unknowns(&schema.attributes, &new, &mut fastrand::Rng::with_seed(hidden));
-            (schema.clone(), typed(&schema, &old), typed(&schema, &early), new)
+    schemas(legacy)
+        .prop_flat_map(|schema| {
+            let drawn = (configs(&schema.attributes), configs(&schema.attributes), any::<u64>(), any::<u64>());
+            drawn.prop_map(move |(old, other, edits, hidden)| {
+                // Most changes leave most of a configuration alone.
+                let member = |(place, (name, value)): (usize, (&String, &Value))| {
+                    (name.clone(), if edits >> place & 1 == 0 { value } else { &other[name] }.clone())
+                };
+                let new = typed(&schema, &old.entries().iter().enumerate().map(member).collect());
+                let early = schemas::with_unknowns(&schema.attributes, &new, &mut fastrand::Rng::with_seed(hidden));
+                (schema.clone(), typed(&schema, &old), typed(&schema, &early), new)
+            })
         })
-    })
-    .prop_filter("validation lets it through", |(schema, old, early, new)| {
-        [old, early, new].iter().all(|config| plan::validate("it", schema, config).iter().all(|said| !said.is_error()))
-    })
-    .prop_filter("what is configured tells the elements of each set apart", |(schema, old, _, new)| {
-        let plans = [old, new].map(|config| plan(schema, &Value::Null, config).planned);
-        let made = plans.iter().map(|planned| schemas::chosen(&schema.attributes, planned));
-        !made.chain(plans.clone()).any(|object| has_twins(&schema.attributes, &object))
-    })
+        .prop_filter("validation lets it through", |(schema, old, early, new)| {
+            [old, early, new]
+                .iter()
+                .all(|config| plan::validate("it", schema, config).iter().all(|said| !said.is_error()))
+        })
+        .prop_filter("what is configured tells the elements of each set apart", |(schema, old, _, new)| {
+            let plans = [old, new].map(|config| plan(schema, &Value::Null, config).planned);
+            let made = plans.iter().map(|planned| schemas::chosen(&schema.attributes, planned));
+            !made.chain(plans.clone()).any(|object| has_twins(&schema.attributes, &object))
+        })
 }
 
 fn has_twins(attributes: &Attributes, planned: &Value) -> bool {
     attributes.iter().any(|(name, attribute)| {
         let Some(nested) = &attribute.nested else { return false };
-        let alone: Vec<Value> = planned[name].items().iter().map(|element| Value::List(vec![element.clone()])).collect();
-        let has_twin = |one: &Value| alone.iter().filter(|other| plan::compare::satisfies(attribute, one, other)).count() > 1;
+        let alone: Vec<Value> =
+            planned[name].items().iter().map(|element| Value::List(vec![element.clone()])).collect();
+        let has_twin =
+            |one: &Value| alone.iter().filter(|other| plan::compare::satisfies(attribute, one, other)).count() > 1;
         nested.nesting == Nesting::Set && alone.iter().any(has_twin)
             || plan::elements(nested, &planned[name]).iter().any(|(_, element)| has_twins(&nested.attributes, element))
     })
@@ -68,7 +75,10 @@ fn set_elements_that_differ_only_by_a_default_are_refused_or_for_a_legacy_type_m
 
     let legacy = Schema { legacy: true, ..strict };
     assert_eq!(plan::validate("it", &legacy, &config), []);
-    assert_eq!(plan::draft(&legacy, &Value::Null, &Value::Null, &config, Unset::Unknown).to_string(), "{rule = [{port = 80}]}");
+    assert_eq!(
+        plan::draft(&legacy, &Value::Null, &Value::Null, &config, Unset::Unknown).to_string(),
+        "{rule = [{port = 80}]}"
+    );
 }
 
 proptest! {

@@ -25,28 +25,49 @@ fn sample_of(ty: &Type) -> Value {
 
 fn leaves() -> impl Strategy<Value = Attribute> {
     let text = || Box::new(Type::String);
-    let types = vec![Type::String, Type::String, Type::String, Type::Number, Type::Bool, Type::List(text()), Type::Set(text()), Type::Map(text())];
-    (select(types), modes(), proptest::array::uniform(proptest::bool::weighted(0.25))).prop_map(|(ty, mode, [default, replace, volatile, case, key])| Attribute {
-        default: if default && matches!(mode, Mode::Optional | Mode::OptionalComputed) { sample_of(&ty) } else { Value::Null },
-        replace: replace && mode != Mode::Computed,
-        volatile: volatile && !default && matches!(mode, Mode::Computed | Mode::OptionalComputed),
-        equivalence: Vec::from_iter(case.then_some(Equivalence::Case)),
-        key: key && mode == Mode::Required,
-        ..Attribute::of(ty, mode)
-    })
+    let types = vec![
+        Type::String,
+        Type::String,
+        Type::String,
+        Type::Number,
+        Type::Bool,
+        Type::List(text()),
+        Type::Set(text()),
+        Type::Map(text()),
+    ];
+    (select(types), modes(), proptest::array::uniform(proptest::bool::weighted(0.25))).prop_map(
+        |(ty, mode, [default, replace, volatile, case, key])| Attribute {
+            default: if default && matches!(mode, Mode::Optional | Mode::OptionalComputed) {
+                sample_of(&ty)
+            } else {
+                Value::Null
+            },
+            replace: replace && mode != Mode::Computed,
+            volatile: volatile && !default && matches!(mode, Mode::Computed | Mode::OptionalComputed),
+            equivalence: Vec::from_iter(case.then_some(Equivalence::Case)),
+            key: key && mode == Mode::Required,
+            ..Attribute::of(ty, mode)
+        },
+    )
 }
 
 pub fn schemas(legacy: bool) -> impl Strategy<Value = Schema> {
     let attribute = leaves().prop_recursive(2, 8, 3, |inner| {
         let nestings = select(vec![Nesting::Single, Nesting::List, Nesting::Set, Nesting::Map]);
-        let shapes = select(vec![(Syntax::Attribute, Mode::Optional), (Syntax::Attribute, Mode::OptionalComputed), (Syntax::Block, Mode::Optional)]);
-        (btree_map("[a-c]", inner, 1..4), nestings, shapes).prop_map(|(attributes, nesting, (syntax, mode))| Attribute {
-            nested: Some(Nested { nesting, syntax, attributes }),
-            mode,
-            ..Attribute::default()
+        let shapes = select(vec![
+            (Syntax::Attribute, Mode::Optional),
+            (Syntax::Attribute, Mode::OptionalComputed),
+            (Syntax::Block, Mode::Optional),
+        ]);
+        (btree_map("[a-c]", inner, 1..4), nestings, shapes).prop_map(|(attributes, nesting, (syntax, mode))| {
+            Attribute { nested: Some(Nested { nesting, syntax, attributes }), mode, ..Attribute::default() }
         })
     });
-    let schema = btree_map("[a-e]", attribute, 1..5).prop_map(move |attributes| Schema { attributes, legacy, ..Schema::default() });
+    let schema = btree_map("[a-e]", attribute, 1..5).prop_map(move |attributes| Schema {
+        attributes,
+        legacy,
+        ..Schema::default()
+    });
     schema.prop_filter("the host accepts it", |schema| tfwasm::schema::check(schema).is_ok())
 }
 
@@ -64,10 +85,13 @@ fn configured(attribute: &Attribute) -> BoxedStrategy<Value> {
     let set = match &attribute.nested {
         None => plain(&attribute.value_type()),
         Some(Nested { nesting: Nesting::Single, attributes, .. }) => configs(attributes),
-        Some(Nested { nesting: Nesting::Map, attributes, .. }) => btree_map("[kl]", configs(attributes), 0..3).prop_map(Value::Map).boxed(),
+        Some(Nested { nesting: Nesting::Map, attributes, .. }) => {
+            btree_map("[kl]", configs(attributes), 0..3).prop_map(Value::Map).boxed()
+        }
         Some(nested) => vec(configs(&nested.attributes), 0..3).prop_map(Value::List).boxed(),
     };
-    let is_never_null = attribute.is_block() && attribute.nested.as_ref().is_some_and(|nested| nested.nesting != Nesting::Single);
+    let is_never_null =
+        attribute.is_block() && attribute.nested.as_ref().is_some_and(|nested| nested.nesting != Nesting::Single);
     match attribute.mode {
         Mode::Computed => Just(Value::Null).boxed(),
         mode if mode == Mode::Required || is_never_null => set,

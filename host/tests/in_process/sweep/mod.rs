@@ -60,10 +60,14 @@ impl Sweep {
                     self.trials += 1;
                     let error = outcome.error().map(ToString::to_string);
                     let trial = format!("{} {name}, request {position} ({request}) {how}", kind.verb());
-                    let is_untracked = kind == Kind::Create && outcome.state.is_null() && stand_in.objects().await != before;
+                    let is_untracked =
+                        kind == Kind::Create && outcome.state.is_null() && stand_in.objects().await != before;
                     // With a name to look up, only a lasting outage can hide the object.
                     let cannot_be_found = how == "outage" || applier.route.schema.natural_key.is_empty();
-                    if is_untracked && cannot_be_found && error.as_ref().is_some_and(|error| error.contains("may exist")) {
+                    if is_untracked
+                        && cannot_be_found
+                        && error.as_ref().is_some_and(|error| error.contains("may exist"))
+                    {
                         self.told.push(trial);
                         continue;
                     }
@@ -87,7 +91,12 @@ impl Sweep {
         let mut pending = rerun::writes(cassette);
         'next: while !pending.is_empty() {
             let all = pending.clone();
-            pending.sort_by_cached_key(|record| (all.iter().any(|other| other != record && rerun::waits_for(record, other)), !record.result.state.is_null()));
+            pending.sort_by_cached_key(|record| {
+                (
+                    all.iter().any(|other| other != record && rerun::waits_for(record, other)),
+                    !record.result.state.is_null(),
+                )
+            });
             // What the API refuses now may work after another write.
             let mut refusals = Vec::new();
             for (position, record) in pending.iter().enumerate() {
@@ -106,9 +115,13 @@ impl Sweep {
 
     fn unswept(&self, provider: &Provider) -> Vec<String> {
         let routes = || provider.package.resources.values();
-        let is_swept = |route: &Route, kind| routes().any(|alias| alias.schema == route.schema && self.swept.contains(&(alias.name.clone(), kind)));
+        let is_swept = |route: &Route, kind| {
+            routes().any(|alias| alias.schema == route.schema && self.swept.contains(&(alias.name.clone(), kind)))
+        };
         let needed = routes().flat_map(|route| [Kind::Create, Kind::Update, Kind::Delete].map(|kind| (route, kind)));
-        let lacking = needed.filter(|(route, kind)| (*kind != Kind::Update || route.schema.attributes.values().any(changes_in_place)) && !is_swept(route, *kind));
+        let lacking = needed.filter(|(route, kind)| {
+            (*kind != Kind::Update || route.schema.attributes.values().any(changes_in_place)) && !is_swept(route, *kind)
+        });
         lacking.map(|(route, kind)| format!("no scenario can {} {}", kind.verb(), route.name)).collect()
     }
 }
@@ -126,12 +139,19 @@ async fn sweep(name: &'static str) -> Vec<String> {
         let mut rerun = Rerun::new(&provider, &stand_in);
         for (step, cassette) in scenario.cassettes(name).unwrap() {
             if let Err(error) = sweep.command(&mut rerun, &stand_in, &cassette).await {
-                sweep.faults.push(format!("{} cannot do {step} even with no failure:\n{error}", scenario.folder.display()));
+                sweep
+                    .faults
+                    .push(format!("{} cannot do {step} even with no failure:\n{error}", scenario.folder.display()));
                 break;
             }
         }
     }
-    println!("{name}: {} operations, {} trials; {} left an object and said so", sweep.swept.len(), sweep.trials, sweep.told.len());
+    println!(
+        "{name}: {} operations, {} trials; {} left an object and said so",
+        sweep.swept.len(),
+        sweep.trials,
+        sweep.told.len()
+    );
     sweep.told.iter().for_each(|trial| println!("  {trial}"));
     [sweep.unswept(&provider), sweep.faults].concat()
 }

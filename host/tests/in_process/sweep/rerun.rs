@@ -42,7 +42,8 @@ fn mentions(value: &Value, text: &str) -> bool {
 /// The writes of one command. An object that a refresh found gone was deleted behind Terraform's back.
 pub fn writes(cassette: &Cassette) -> Vec<&Record> {
     let is_write = |record: &&Record| {
-        matches!(record.kind, Kind::Create | Kind::Update | Kind::Delete) || record.kind == Kind::Read && record.result.state.is_null()
+        matches!(record.kind, Kind::Create | Kind::Update | Kind::Delete)
+            || record.kind == Kind::Read && record.result.state.is_null()
     };
     cassette.operations.iter().filter(is_write).filter(|record| record.result.error().is_none()).collect()
 }
@@ -50,7 +51,11 @@ pub fn writes(cassette: &Cassette) -> Vec<&Record> {
 /// Whether `other` has to come first: it makes what `record` names, or still names what `record` deletes.
 pub fn waits_for(record: &Record, other: &Record) -> bool {
     let names = |user: &Value, object: &Value| {
-        ["id", "arn", "name"].iter().any(|key| object[key].as_str().is_some_and(|id| id.len() >= ID_LENGTH && object[key] != user[key] && mentions(user, id)))
+        ["id", "arn", "name"].iter().any(|key| {
+            object[key]
+                .as_str()
+                .is_some_and(|id| id.len() >= ID_LENGTH && object[key] != user[key] && mentions(user, id))
+        })
     };
     match record.result.state.is_null() {
         true => other.type_name != record.type_name && names(&other.inputs.prior, &record.inputs.prior),
@@ -68,7 +73,9 @@ impl<'a> Rerun<'a> {
             let configures = cassette.operations.iter().filter(|record| record.kind == Kind::Configure);
             let recorded = configures.max_by_key(|record| record.result.state == *settings).unwrap();
             let schema = &self.provider.package.manifest.provider;
-            let block = conform(&object_type(schema), &Value::Map(recorded.inputs.config.entries().clone()), Strays::Drop).unwrap();
+            let block =
+                conform(&object_type(schema), &Value::Map(recorded.inputs.config.entries().clone()), Strays::Drop)
+                    .unwrap();
             let said = self.provider.configure(with_empty_blocks(schema, block), self.stand_in.variables.clone()).await;
             assert!(said.iter().all(|diagnostic| !diagnostic.is_error()), "{said:?}");
             self.settings = Some(settings.clone());
@@ -78,9 +85,16 @@ impl<'a> Rerun<'a> {
     fn position(&self, record: &Record) -> Option<usize> {
         let prior = &record.inputs.prior;
         let likeness = |(_, object): &(usize, &Object)| {
-            (object.recorded["id"] == prior["id"], prior.entries().iter().filter(|(name, value)| object.recorded[name] == **value).count())
+            (
+                object.recorded["id"] == prior["id"],
+                prior.entries().iter().filter(|(name, value)| object.recorded[name] == **value).count(),
+            )
         };
-        let of_type = self.objects.iter().enumerate().filter(|(_, object)| object.type_name == record.type_name && !prior.is_null());
+        let of_type = self
+            .objects
+            .iter()
+            .enumerate()
+            .filter(|(_, object)| object.type_name == record.type_name && !prior.is_null());
         of_type.max_by_key(likeness).map(|(position, _)| position)
     }
 
@@ -91,7 +105,10 @@ impl<'a> Rerun<'a> {
             Some(whole) => whole.clone(),
             None => self.renamed.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new)),
         };
-        let config = record.inputs.config.map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| live_text(text).into()));
+        let config = record
+            .inputs
+            .config
+            .map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| live_text(text).into()));
         let config = with_empty_blocks(&route.schema.attributes, conform(&route.ty, &config, Strays::Refuse).unwrap());
         let prior = self.position(record).map(|position| self.objects[position].live.clone()).unwrap_or_default();
         Turn { applier: Applier { provider: self.provider, route, config }, prior }
@@ -103,14 +120,22 @@ impl<'a> Rerun<'a> {
         }
         self.learn(&record.result.state, &live);
         if !live.is_null() {
-            self.objects.push(Object { type_name: record.type_name.clone(), recorded: record.result.state.clone(), live });
+            self.objects.push(Object {
+                type_name: record.type_name.clone(),
+                recorded: record.result.state.clone(),
+                live,
+            });
         }
     }
 
     fn learn(&mut self, recorded: &Value, live: &Value) {
         match (recorded, live) {
-            (Value::String(old), Value::String(new)) if old != new && old.len() >= ID_LENGTH => drop(self.renamed.insert(old.clone(), new.clone())),
-            (Value::List(old), Value::List(new)) if old.len() == 1 => new.iter().take(1).for_each(|new| self.learn(&old[0], new)),
+            (Value::String(old), Value::String(new)) if old != new && old.len() >= ID_LENGTH => {
+                drop(self.renamed.insert(old.clone(), new.clone()))
+            }
+            (Value::List(old), Value::List(new)) if old.len() == 1 => {
+                new.iter().take(1).for_each(|new| self.learn(&old[0], new))
+            }
             _ => recorded.entries().iter().for_each(|(name, old)| self.learn(old, &live[name])),
         }
     }

@@ -17,9 +17,13 @@ impl StandIn {
     pub async fn start(name: &str) -> StandIn {
         let until_closed = "import json, os; print(json.dumps(dict(os.environ)), flush=True); os.read(0, 1)";
         let mut command = Command::new("python3");
-        command.args(["-m", "clouds", name, "--", "python3", "-c", until_closed]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(["-m", "clouds", name, "--", "python3", "-c", until_closed])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
-        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("run this through ./x test").unwrap();
+        let line =
+            BufReader::new(process.stdout.take().unwrap()).lines().next().expect("run this through ./x test").unwrap();
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
         let stand_in = StandIn { variables: serde_json::from_str(&line).unwrap(), process, client };
         stand_in.control::<()>("unlimited").await;
