@@ -97,6 +97,7 @@ where
         Some(Versioned { format }) if format > known => {
             bail!("it has format {format}, and this tfwasm reads up to format {known}; upgrade tfwasm")
         }
+        Some(Versioned { format: 0 }) => bail!("it has format 0, and formats start at 1"),
         _ => Ok(parsed?),
     }
 }

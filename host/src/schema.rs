@@ -92,7 +92,7 @@ fn has_dynamic_elements(ty: &Type) -> bool {
 }
 
 /// A rule that names a missing attribute would never fire.
-fn check_references(attributes: &Attributes, root: &Attributes) -> Result<()> {
+pub fn check_references(attributes: &Attributes, root: &Attributes) -> Result<()> {
     for (name, attribute) in attributes {
         let Attribute { replace_when, applies_when, allowed_when, required_when, filled_when, .. } = attribute;
         let conditions = [replace_when, applies_when, allowed_when, required_when, filled_when];
@@ -102,10 +102,19 @@ fn check_references(attributes: &Attributes, root: &Attributes) -> Result<()> {
             .chain(attribute.refuse_when.iter().map(|refusal| &refusal.when))
             .flat_map(|condition| condition.paths())
             .map(|(path, from_root)| (path.clone(), from_root));
-        let siblings = attribute.conflicts_with.iter().chain(&attribute.requires).chain(&attribute.exactly_one_of);
+        let siblings = attribute
+            .conflicts_with
+            .iter()
+            .chain(&attribute.requires)
+            .chain(&attribute.exactly_one_of)
+            .chain(attribute.generate.iter().flat_map(|generate| &generate.prefix_from));
         let named = siblings.map(|name| (name, false)).chain(attribute.changes_with.iter().map(|name| (name, true)));
         for (path, from_root) in tested.chain(named.map(|(name, from_root)| (Path::from(name.as_str()), from_root))) {
-            let exists = !schema::along(if from_root { root } else { attributes }, &path).is_empty();
+            let passed = schema::along(if from_root { root } else { attributes }, &path);
+            let names = path.steps().iter().filter(|step| step.parse::<usize>().is_err()).count();
+            let has_free_keys =
+                |last: &Attribute| last.nested.as_ref().is_none_or(|nested| nested.nesting == Nesting::Map);
+            let exists = passed.last().is_some_and(|last| passed.len() >= names || has_free_keys(last));
             ensure!(exists, "a rule of `{name}` names `{path}`, which is not an attribute there");
         }
         if let Some(nested) = &attribute.nested {

@@ -62,7 +62,15 @@ impl Clause {
         if dotted.is_empty() || !dotted.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter)) {
             return Err(format!("`{text}` is not `name`, `!name`, `name == a|b` or `name != a|b`"));
         }
-        let one_of = one_of.into_iter().flat_map(|values| values.split('|')).map(|value| value.trim().into()).collect();
+        let one_of: Vec<String> =
+            one_of.into_iter().flat_map(|values| values.split('|')).map(|value| value.trim().into()).collect();
+        if let Some(odd) =
+            one_of.iter().find(|value| value.is_empty() || value.contains([' ', '"', '\'', '(', ')', '&', '=', '!']))
+        {
+            return Err(format!(
+                "`{odd}` is not one bare word. Join clauses with && or ||, and use no quotes or brackets"
+            ));
+        }
         Ok(Clause { from_root: name.starts_with('/'), path: dotted.into(), negated, one_of })
     }
 
@@ -129,6 +137,8 @@ mod tests {
         for (text, expected) in cases {
             assert_eq!(text.parse::<Condition>().unwrap().holds(&object, &object), expected, "{text}");
         }
-        assert!("a = b".parse::<Condition>().is_err());
+        for malformed in ["a = b", "a == b & c == d", "a == \"b\"", "a == b or c", "a =="] {
+            assert!(malformed.parse::<Condition>().is_err(), "{malformed}");
+        }
     }
 }

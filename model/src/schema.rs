@@ -171,6 +171,7 @@ sparse! {
 /// A configuration for which the condition holds is an error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Refusal {
     pub when: Condition,
     /// A sentence for the user.
@@ -212,6 +213,7 @@ pub enum Syntax {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Equivalence {
     /// Upper and lower case.
     Case,
@@ -238,6 +240,7 @@ pub enum Case {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Format {
     Ip,
     Cidr,
@@ -245,6 +248,12 @@ pub enum Format {
     Json,
     Duration,
     Arn,
+}
+
+impl Refusal {
+    pub fn new(when: Condition, because: &str) -> Refusal {
+        Refusal { when, because: because.into() }
+    }
 }
 
 impl Attribute {

@@ -50,7 +50,12 @@ fn resource_schema<R: Resource>(name: &str) -> schema::Schema {
 }
 
 fn read<R: Resource>(prior: Value) -> Result<Value> {
-    let found = R::read(&Api::connect(&prior)?, view(&prior)?)?;
+    let found = R::read(&Api::connect(&prior)?, view(&prior)?).map_err(|error| {
+        // A 404 that follows an answer is about a part of the object, and must not cost it its place in the state.
+        let is_of_a_part =
+            error.is_gone() && error.status == Some(404) && crate::http::FIRST_STATUS.get() != Some(&404);
+        if is_of_a_part { Error { kind: crate::ErrorKind::Failed, ..error } } else { error }
+    })?;
     found.map(|state| state.to_value()).ok_or_else(|| Error::gone("the object does not exist"))
 }
 

@@ -61,6 +61,8 @@ impl fmt::Display for Error {
     }
 }
 
+impl std::error::Error for Error {}
+
 impl From<serde_json::Error> for Error {
     fn from(cause: serde_json::Error) -> Error {
         Error::new(format!("the API's reply is not the JSON that was expected: {cause}"))

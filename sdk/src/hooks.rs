@@ -36,7 +36,7 @@ pub struct Draft<R: Schema> {
     pub unknown: R::Fields,
     /// The same state and plan untyped, for code that several types share.
     pub prior_value: Value,
-    pub planned_value: Value,
+    pub plan_value: Value,
     pub(crate) values: Vec<(String, Value)>,
     pub(crate) replace: Vec<String>,
 }
@@ -49,7 +49,7 @@ impl<R: Schema> Draft<R> {
             changed: Fields::flag(&|name| changed.iter().any(|changed| changed == name)),
             unknown: Fields::flag(&|name| !planned[name].is_known()),
             prior_value: prior,
-            planned_value: planned,
+            plan_value: planned,
             values: Vec::new(),
             replace: Vec::new(),
         })

@@ -9,6 +9,9 @@ use serde_json::{Value as Json, json};
 use crate::internal::bindings::tfwasm::plugin::http as wit;
 use crate::{Error, ErrorKind, Result};
 
+/// Of this call into the plugin, since each has a fresh instance.
+pub(crate) static FIRST_STATUS: std::sync::OnceLock<u16> = std::sync::OnceLock::new();
+
 /// A URL path in which users' text cannot act as syntax: a literal, or what [`path!`](crate::path) makes.
 #[derive(Clone, Debug)]
 pub struct UrlPath(String);
@@ -190,6 +193,7 @@ pub struct Response {
 
 impl Response {
     fn from_wit(response: wit::Response) -> Response {
+        FIRST_STATUS.get_or_init(|| response.status);
         Response { status: response.status, headers: response.headers, body: response.body }
     }
 

@@ -17,7 +17,7 @@ pub use hooks::{Change, Draft, Report};
 pub use resource::{Api, DataSource, LookUp, Resource, Schema, Update};
 pub use serde_json;
 pub use tfwasm_derive::{Attribute, Schema};
-pub use tfwasm_model::{Number, Value, schema};
+pub use tfwasm_model::{Condition, Map, Number, Path, Type, Value, schema};
 
 /// All that a typical resource needs.
 pub mod prelude {

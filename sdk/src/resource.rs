@@ -44,7 +44,8 @@ pub trait Resource: Schema {
     /// The object as the API has it now. `None` only when the API says that it does not exist.
     fn read(api: &Self::Api, prior: Self::Prior) -> Result<Option<Self>>;
 
-    /// Deletes the object and waits until it has gone. A "gone" error counts as success.
+    /// Deletes the object and waits until it has gone. A "gone" error, as any 404 is, counts as success, so wrap
+    /// a step before the real delete in [`unless_gone`](crate::http::unless_gone).
     fn delete(api: &Self::Api, prior: Self::Prior) -> Result<()>;
 
     /// Checks rules that the schema cannot state. It runs once every number, bool, choice and block is

@@ -270,7 +270,9 @@ def test_proxies_and_private_certificates(aliases, cloud, nowhere, tmp_path):
             untrusting=at(secure),
         )
         assert_errors(space.apply("-json", HTTPS_PROXY=""), untrusting="certificate")
-    assert creators(cloud).keys() == {"proxied", "excepted", "tunnelled", "trusting", "profile", "insecure"}
+        aliases(inherited=f'{at(secure)}\n{trusting}\nno_proxy = "127.0.0.1"').apply(HTTPS_PROXY=nowhere).ok()
+    served = {"proxied", "excepted", "tunnelled", "trusting", "profile", "insecure", "inherited"}
+    assert creators(cloud).keys() == served
 
 
 def test_a_wrong_account_is_refused_before_any_call_to_it(aliases, cloud):

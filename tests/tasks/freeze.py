@@ -27,7 +27,8 @@ def flags() -> set[str]:
     """Each command with each of its flags."""
     commands = re.findall(r"^  ([a-z]+)  ", tfwasm("--help"), re.M)
     helps = {command: tfwasm(command, "--help") for command in commands if command != "help"}
-    return {f"{name} {flag}" for name, text in helps.items() for flag in re.findall(r"^ +(?:-\w, )?(--\S+)", text, re.M)}
+    flag = re.compile(r"^ +(?:-\w, )?(--\S+)", re.M)
+    return {f"{command} {found}" for command, text in helps.items() for found in flag.findall(text)}
 
 
 def members(path: str, block: Any) -> Iterator[str]:

@@ -45,15 +45,57 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<Exchange>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub facts: BTreeMap<String, Result<Option<String>, Failure>>,
+    pub facts: BTreeMap<String, Fact>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub clock: Vec<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub random: Vec<u64>,
-    /// How many waits passed before one was interrupted or timed out, and how.
+    pub random: Vec<Bits>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stopped: Option<(usize, Failure)>,
+    pub stopped: Option<Stopped>,
     pub result: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    Value(Option<String>),
+    Failure(Failure),
+}
+
+impl Fact {
+    pub fn answer(&self) -> Result<Option<String>, Failure> {
+        match self.clone() {
+            Fact::Value(value) => Ok(value),
+            Fact::Failure(failure) => Err(failure),
+        }
+    }
+}
+
+/// In hex, since many JSON tools round a number of 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Bits(pub u64);
+
+impl TryFrom<String> for Bits {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(digits: String) -> Result<Bits, Self::Error> {
+        u64::from_str_radix(&digits, 16).map(Bits)
+    }
+}
+
+impl From<Bits> for String {
+    fn from(bits: Bits) -> String {
+        format!("{:016x}", bits.0)
+    }
+}
+
+/// A wait that was interrupted or timed out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stopped {
+    pub after_waits: usize,
+    pub failure: Failure,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

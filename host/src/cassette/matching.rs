@@ -13,7 +13,7 @@ use super::{Answer, Record};
 use crate::lifecycle::Kind;
 use crate::plan::compare::counterparts;
 use crate::plan::map_elements;
-use crate::secrets::{self, SHORT, is_placeholder, spellings};
+use crate::secrets::{self, SHORT, Table, is_placeholder, spellings};
 
 /// The longest twin value that is looked for inside other text.
 const TWIN_BYTES: usize = 300;
@@ -119,20 +119,30 @@ impl Bindings {
         })
     }
 
-    fn to_recorded(&self) -> Translation<'_> {
-        let (secrets, twins): (Vec<_>, Vec<_>) = self.0.iter().partition(|(recorded, _)| is_placeholder(recorded));
-        let secrets = secrets.into_iter().flat_map(|(recorded, now)| spellings(now, recorded));
-        Translation {
-            secrets: secrets.filter(|(now, recorded)| now != recorded).collect(),
-            twins: twins.into_iter().map(|(recorded, now)| (now.as_str(), recorded.as_str())).collect(),
-        }
+    /// Each spelling of today's secrets, with the recorded one.
+    fn secrets(&self) -> impl Iterator<Item = (String, String)> {
+        let bound = self.0.iter().filter(|(recorded, now)| is_placeholder(recorded) && recorded != now);
+        bound.flat_map(|(recorded, now)| spellings(now, recorded))
     }
 
-    fn to_today(&self) -> Translation<'_> {
-        let Translation { secrets, mut twins } = self.to_recorded();
+    fn twins(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0
+            .iter()
+            .filter(|(recorded, _)| !is_placeholder(recorded))
+            .map(|(recorded, now)| (now.as_str(), recorded.as_str()))
+    }
+
+    fn to_recorded(&self) -> Translation<'_> {
+        Translation { secrets: Table::new(self.secrets().collect()), twins: self.twins().collect() }
+    }
+
+    fn to_today(&self, escape: fn(String) -> String) -> Translation<'_> {
         // Today's twin takes the recorded one's place in turn, so that a list of all objects still holds both.
-        twins.extend(twins.clone().into_iter().map(|(now, recorded)| (recorded, now)));
-        Translation { secrets: secrets.into_iter().map(|(now, recorded)| (recorded, now)).collect(), twins }
+        let twins = self.twins().chain(self.twins().map(|(now, recorded)| (recorded, now))).collect();
+        Translation {
+            secrets: Table::new(self.secrets().map(|(now, recorded)| (recorded, escape(now))).collect()),
+            twins,
+        }
     }
 
     pub fn value_as_recorded(&self, now: &Value) -> Value {
@@ -140,17 +150,15 @@ impl Bindings {
     }
 
     pub fn restore(&self, recorded: &Value) -> Value {
-        self.to_today().value(recorded)
+        self.to_today(|plain| plain).value(recorded)
     }
 
     pub fn restore_answer(&self, recorded: &Answer) -> Answer {
-        let mut translation = self.to_today();
+        let translation = match recorded.text.trim_start().starts_with('<') {
+            true => self.to_today(|plain| plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")),
+            false => self.to_today(|plain| plain),
+        };
         let json = translation.value(&recorded.json);
-        if recorded.text.trim_start().starts_with('<') {
-            for (_, now) in &mut translation.secrets {
-                *now = now.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-            }
-        }
         let headers = recorded.headers.iter().map(|(name, value)| (name.clone(), translation.text(value))).collect();
         Answer { json, headers, text: translation.text(&recorded.text), ..recorded.clone() }
     }
@@ -158,7 +166,7 @@ impl Bindings {
 
 /// Bindings in one direction.
 struct Translation<'a> {
-    secrets: Vec<(String, String)>,
+    secrets: Table,
     twins: BTreeMap<&'a str, &'a str>,
 }
 

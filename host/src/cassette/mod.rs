@@ -10,7 +10,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-pub use format::{Answer, Cassette, Exchange, Origin, Record, request_value, without_nulls};
+pub use format::{Answer, Cassette, Exchange, Fact, Origin, Record, request_value, without_nulls};
 pub use record::{Recorder, Recording};
 pub use replay::{Player, Replay, unclaimed};
 

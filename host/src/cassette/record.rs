@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
-use super::format::{FORMAT, files_of};
+use super::format::{Bits, FORMAT, Fact, Stopped, files_of};
 use super::{Answer, Cassette, Exchange, Origin, Record, command, request_value};
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::files;
@@ -163,7 +163,7 @@ impl World for Recording {
 
     async fn fact(&self, name: &str) -> Result<Option<String>, Failure> {
         let fact = self.live.fact(name).await;
-        self.notes.lock().0.facts.insert(name.into(), fact.clone());
+        self.notes.lock().0.facts.insert(name.into(), fact.clone().map_or_else(Fact::Failure, Fact::Value));
         fact
     }
 
@@ -172,7 +172,9 @@ impl World for Recording {
         let (record, waits) = &mut *self.notes.lock();
         match &waited {
             Ok(()) => *waits += 1,
-            Err(failure) => drop(record.stopped.get_or_insert((*waits, failure.clone()))),
+            Err(failure) => {
+                record.stopped.get_or_insert(Stopped { after_waits: *waits, failure: failure.clone() });
+            }
         }
         waited
     }
@@ -185,7 +187,7 @@ impl World for Recording {
 
     fn random(&self) -> u64 {
         let random = self.live.random();
-        self.notes.lock().0.random.push(random);
+        self.notes.lock().0.random.push(Bits(random));
         random
     }
 }

@@ -13,7 +13,7 @@ use tfwasm_model::Value;
 use tfwasm_model::schema::Attributes;
 
 use super::matching::{Bindings, twin_values, with_prior_placeholders};
-use super::{Cassette, Exchange, Record, command, request_value, without_nulls};
+use super::{Cassette, Exchange, Fact, Record, command, request_value, without_nulls};
 use crate::diagnostic::Failure;
 use crate::lifecycle::{Kind, Operation, Outcome};
 use crate::net::Response;
@@ -199,9 +199,9 @@ impl Replay {
     }
 }
 
-fn next(values: &[u64], used: &mut usize) -> u64 {
+fn next<T: Copy>(values: &[T], used: &mut usize) -> Option<T> {
     *used += 1;
-    values.get(*used - 1).or(values.last()).copied().unwrap_or_default()
+    values.get(*used - 1).or(values.last()).copied()
 }
 
 #[async_trait]
@@ -245,7 +245,7 @@ impl World for Replay {
         self.record
             .facts
             .get(name)
-            .cloned()
+            .map(Fact::answer)
             .unwrap_or_else(|| Err(Failure::new(format!("The fact `{name}` is not in the recording."))))
     }
 
@@ -253,16 +253,16 @@ impl World for Replay {
         let mut progress = self.progress.lock();
         progress.waits += 1;
         match &self.record.stopped {
-            Some((passed, failure)) if progress.waits > *passed => Err(failure.clone()),
+            Some(stopped) if progress.waits > stopped.after_waits => Err(stopped.failure.clone()),
             _ => Ok(()),
         }
     }
 
     fn now(&self) -> u64 {
-        next(&self.record.clock, &mut self.progress.lock().clock)
+        next(&self.record.clock, &mut self.progress.lock().clock).unwrap_or_default()
     }
 
     fn random(&self) -> u64 {
-        next(&self.record.random, &mut self.progress.lock().random)
+        next(&self.record.random, &mut self.progress.lock().random).map_or(0, |bits| bits.0)
     }
 }

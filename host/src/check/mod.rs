@@ -148,7 +148,7 @@ fn walk<'a>(
         visit(&path, attribute, &object[name]);
         for nested in attribute.nested.iter().filter(|_| !attribute.local) {
             for (step, element) in elements(nested, &object[name]) {
-                walk(&nested.attributes, element, &step.map_or_else(|| path.clone(), |step| path.join(step)), visit);
+                walk(&nested.attributes, element, &crate::plan::below(&path, &step), visit);
             }
         }
     }

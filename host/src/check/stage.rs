@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tfwasm_model::Value;
 
 use super::{Case, Subject};
-use crate::cassette::{Exchange, request_value};
+use crate::cassette::{Exchange, Fact, request_value};
 use crate::diagnostic::{Failure, FailureKind};
 use crate::lifecycle::{Operation, Outcome};
 use crate::manifest::Access;
@@ -66,7 +66,7 @@ struct Stage {
     script: Mutex<Script>,
     /// Tried from the end: the case's own exchanges, then one of each operation from the type's other cases.
     fallback: Mutex<Vec<Exchange>>,
-    facts: Vec<(String, Result<Option<String>, Failure>)>,
+    facts: Vec<(String, Fact)>,
     sent: Mutex<(Vec<Sent>, bool)>,
     waits: Mutex<usize>,
 }
@@ -86,7 +86,7 @@ impl Subject {
             fallback.extend(case.record.exchanges.iter().cloned());
         }
         let facts = self.cases.iter().flat_map(|other| other.record.facts.clone()).collect();
-        let drawn = (case.record.clock.first().copied(), case.record.random.first().copied());
+        let drawn = (case.record.clock.first().copied(), case.record.random.first().map(|bits| bits.0));
         let stage = Arc::new(Stage {
             drawn,
             script: script.into(),
@@ -126,7 +126,7 @@ impl World for Stage {
     }
 
     async fn fact(&self, name: &str) -> Result<Option<String>, Failure> {
-        self.facts.iter().find(|(known, _)| known == name).map_or(Ok(None), |(_, fact)| fact.clone())
+        self.facts.iter().find(|(known, _)| known == name).map_or(Ok(None), |(_, fact)| fact.answer())
     }
 
     async fn wait(&self, _: Duration, awaited: &str) -> Result<(), Failure> {

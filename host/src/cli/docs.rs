@@ -24,7 +24,9 @@ pub struct Docs {
 
 /// The pages that an earlier run wrote. Whatever else lies there is the author's own.
 fn written_before(folder: &Path) -> BTreeMap<PathBuf, String> {
-    let paths = walkdir::WalkDir::new(folder).max_depth(2).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let listed =
+        ["resources", "data-sources"].into_iter().flat_map(|kind| folder.join(kind).read_dir()).flatten().flatten();
+    let paths = listed.map(|entry| entry.path()).chain([folder.join("index.md")]);
     let pages = paths.filter_map(|path| Some((files::read_text(&path).ok()?.replace("\r\n", "\n"), path)));
     pages.filter(|(text, _)| text.starts_with(reference::MARK)).map(|(text, path)| (path, text)).collect()
 }

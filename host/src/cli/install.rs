@@ -3,11 +3,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::output::{say, with_progress};
+use crate::package::Source;
 use crate::package::address::Address;
 use crate::package::layout::{self, Files};
-use crate::package::mirror::{self, Installed, Mirror, Standing};
-use crate::package::{Package, Source, bundled_names};
-use crate::sandbox::Code;
+use crate::package::mirror::{self, Mirror, Standing};
 
 /// What to make a package of, and under which name.
 #[derive(clap::Args)]
@@ -136,89 +135,5 @@ impl Install {
                 mirror.0.display()
             );
         }
-    }
-}
-
-/// Remove an installed provider
-#[derive(clap::Args)]
-#[command(disable_version_flag = true, after_help = "Example:\n  tfwasm uninstall aws --mirror terraform.d/plugins")]
-pub struct Uninstall {
-    /// The provider's name or source address
-    provider: String,
-    /// The filesystem mirror [default: ~/.terraform.d/plugins]
-    #[arg(long, value_name = "DIR")]
-    mirror: Option<PathBuf>,
-    /// Only under this source address
-    #[arg(long, value_name = "ADDRESS")]
-    source: Option<String>,
-    /// Only this version
-    #[arg(long)]
-    version: Option<String>,
-}
-
-impl Uninstall {
-    pub fn run(self) -> Result<()> {
-        let mirror = Mirror::at(self.mirror.as_deref())?;
-        let named = self.source.as_ref().or(Some(&self.provider).filter(|provider| provider.contains('/')));
-        let addresses = named.map(|source| Address::parse(source)).transpose()?;
-        let is_chosen = |package: &Installed| {
-            addresses
-                .as_ref()
-                .map_or(package.address.name == self.provider, |addresses| addresses.contains(&package.address))
-                && self.version.as_ref().is_none_or(|version| *version == package.version)
-        };
-        let chosen: Vec<Installed> = mirror.installed().into_iter().filter(is_chosen).collect();
-        ensure!(
-            !chosen.is_empty(),
-            "{} has no such tfwasm package. `tfwasm list` shows what is installed",
-            mirror.0.display()
-        );
-        let _lock = mirror::lock(&mirror.0)?;
-        for package in chosen {
-            let is_overlay = Package::installed(&package.folder).is_ok_and(|package| package.overlay.is_some());
-            mirror.remove(&package.folder)?;
-            say!("Removed {} {}", package.address, package.version);
-            if is_overlay {
-                say!("  Other packages may use its native provider, so that stays in the tfwasm-native folder.");
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Show the installed providers, and the bundled ones
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  tfwasm list --mirror terraform.d/plugins")]
-pub struct List {
-    /// The filesystem mirror [default: ./terraform.d/plugins and ~/.terraform.d/plugins]
-    #[arg(long, value_name = "DIR")]
-    mirror: Option<PathBuf>,
-}
-
-fn has_its_code(package: &Package) -> bool {
-    package.routes().all(|route| matches!(&route.plugin.code, Code::Packaged(path) if path.is_file()))
-}
-
-impl List {
-    pub fn run(self) -> Result<()> {
-        let mirrors = match &self.mirror {
-            Some(folder) => vec![Mirror::at(Some(folder))?],
-            None => vec![Mirror::at(Some("terraform.d/plugins".as_ref()))?, Mirror::at(None)?],
-        };
-        let installed: Vec<Installed> = mirrors.iter().flat_map(Mirror::installed).collect();
-        for Installed { address, version, folder } in &installed {
-            let types = Package::installed(folder)
-                .ok()
-                .filter(has_its_code)
-                .map_or("damaged; install it again with --force".into(), |package| {
-                    format!("types: {}", package.routes().count())
-                });
-            say!("{address} {version} ({types}) in {}", folder.display());
-        }
-        if installed.is_empty() {
-            say!("No provider is installed.");
-        }
-        say!("Bundled: {}", bundled_names().join(", "));
-        Ok(())
     }
 }

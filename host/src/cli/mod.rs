@@ -5,11 +5,13 @@ mod check;
 mod docs;
 mod inspect;
 mod install;
+mod list;
 mod new;
 mod output;
 mod overrides;
 mod package;
 mod test;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -31,8 +33,8 @@ Exit status: 0 for success, 1 for an error, 2 for a wrong command line, 3 when t
 #[command(name = "tfwasm", version, after_help = AFTER_HELP)]
 enum Command {
     Install(install::Install),
-    Uninstall(install::Uninstall),
-    List(install::List),
+    Uninstall(uninstall::Uninstall),
+    List(list::List),
     Inspect(inspect::Inspect),
     Override(overrides::OverrideType),
     New(new::New),

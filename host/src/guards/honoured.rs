@@ -108,6 +108,7 @@ fn collection(
     }
 }
 
+/// Whole, since half of a secret would not be recognised. The session redacts it, and then cuts it.
 fn shown(value: &Value) -> String {
-    printable(&value.to_string(), 400)
+    printable(&value.to_string(), usize::MAX)
 }

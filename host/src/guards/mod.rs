@@ -6,6 +6,8 @@ mod reconcile;
 
 use tfwasm_model::Path;
 
+use crate::plan::below;
+
 pub use filled::unfilled;
 pub use honoured::{unhonoured, wanted};
 pub use reconcile::{as_planned, reconcile};
@@ -16,8 +18,4 @@ pub struct Fault {
     pub path: Path,
     /// A sentence that names the attribute.
     pub finding: String,
-}
-
-fn below(path: &Path, step: &Option<String>) -> Path {
-    step.as_ref().map_or_else(|| path.clone(), |step| path.join(step))
 }

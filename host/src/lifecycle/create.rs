@@ -82,8 +82,8 @@ fn natural_key(session: &Session, given: &Value) -> Option<String> {
 
 async fn refuse_takeover(session: &Arc<Session>, given: &Value) -> Result<(), Failure> {
     let Some(key) = natural_key(session, given) else { return Ok(()) };
-    // Aliases of one type share a plugin, and must share the lock.
-    session.lock(&format!("{} {key}", session.route.plugin.name)).await?;
+    // Aliases of one type must share the lock, and they share their attributes.
+    session.lock(&format!("{:?} {key}", session.schema().attributes.keys())).await?;
     let found = match session.call(Export::LookUp(given)).await {
         Err(failure) if failure.is_gone() => return Ok(()),
         other => other?,
@@ -108,11 +108,14 @@ async fn refuse_takeover(session: &Arc<Session>, given: &Value) -> Result<(), Fa
 async fn recover(session: &Arc<Session>, given: &Value, failure: &mut Failure) -> bool {
     let Some(write) = session.landed() else { return false };
     let key = natural_key(session, given);
-    let mut patience = Patience::default();
+    let (mut patience, mut has_looked) = (Patience::default(), true);
     while key.is_some() {
         match session.call(Export::LookUp(given)).await {
             Ok(found) if !found.is_null() => return keep(session, found).is_ok() || session.has_checkpoint(),
-            Err(other) if !other.is_gone() => break,
+            Err(other) if !other.is_gone() => {
+                has_looked = false;
+                break;
+            }
             _ if patience
                 .lasts(session, session.manifest.timing.settled_within.0, "the object to become visible")
                 .await
@@ -120,8 +123,11 @@ async fn recover(session: &Arc<Session>, given: &Value, failure: &mut Failure) -
             _ => break,
         }
     }
-    let why =
-        key.map_or("This type has no name to look it up by".into(), |key| format!("None with {key} has been found"));
+    let why = match key {
+        Some(key) if has_looked => format!("None with {key} has been found"),
+        Some(key) => format!("It would have {key}, which could not be looked up"),
+        None => "This type has no name to look it up by".into(),
+    };
     failure.message = format!(
         "{}\n\nAn object may exist that is not in the state: {write} may have created it, and was not sent again. {why}. \
          Look for it before you apply again, and import or delete it.",

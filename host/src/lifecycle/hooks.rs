@@ -17,6 +17,7 @@ pub async fn validate(session: &Arc<Session>, config: &Value) -> Outcome {
     let schema = session.schema();
     let mut outcome =
         Outcome { diagnostics: plan::validate(&session.route.name, schema, config), ..Outcome::default() };
+    outcome.diagnostics.iter_mut().for_each(|said| said.detail = session.shown(&said.detail, 1200));
     if !outcome.diagnostics.iter().any(Diagnostic::is_error) {
         let drafted = plan::draft(schema, &Value::Null, &Value::Null, config, Unset::Null);
         let export = Export::Validate {

@@ -101,8 +101,9 @@ impl Journal {
                 if note.identity.is_empty() { "an object".into() } else { format!("the object {}", note.identity) };
             let fate = if note.exists { "had created" } else { "may have created" };
             let detail = format!(
-                "An earlier run {fate} {object} when it ended, and it is not in the state. Delete it, or {}\n\nThis warning ends when it is imported, or when you remove {}.",
+                "An earlier run {fate} {object} when it ended, and it is not in the state. Delete it, or {}\n\nThis warning ends when {}you remove {}.",
                 note.remedy,
+                if note.identity.is_empty() { "" } else { "it is imported, or when " },
                 path.display()
             );
             // Terraform shows only one of the warnings that share a summary.

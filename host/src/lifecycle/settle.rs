@@ -100,7 +100,7 @@ fn conclude(session: &Session, is_create: bool, planned: &Value, state: Value, f
         state
     });
     let Some(first) = faults.first() else { return outcome };
-    let findings: Vec<&str> = faults.iter().take(10).map(|fault| fault.finding.as_str()).collect();
+    let findings: Vec<String> = faults.iter().take(10).map(|fault| session.shown(&fault.finding, 1200)).collect();
     let summary = format!("{} {NOT_AS_PLANNED}", session.route.name);
     let blame = format!(
         "The plugin {} or the API is at fault, not your configuration. To report it, run again with TFWASM_RECORD=DIR and send that folder.",

@@ -83,6 +83,37 @@ pub struct TransportSettings {
     pub user_agent: Option<String>,
 }
 
+impl TransportSettings {
+    fn names(&self) -> impl Iterator<Item = &String> {
+        let TransportSettings {
+            http_proxy,
+            https_proxy,
+            no_proxy,
+            ca_bundle,
+            client_certificate,
+            client_key,
+            insecure,
+            max_retries,
+            request_timeout,
+            user_agent,
+        } = self;
+        [
+            http_proxy,
+            https_proxy,
+            no_proxy,
+            ca_bundle,
+            client_certificate,
+            client_key,
+            insecure,
+            max_retries,
+            request_timeout,
+            user_agent,
+        ]
+        .into_iter()
+        .flatten()
+    }
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Timing {
@@ -145,6 +176,8 @@ impl Manifest {
         let line = |span: std::ops::Range<usize>| format!("line {}", text[..span.start].matches('\n').count() + 1);
         manifest.add_unused_settings(&line)?;
         manifest.check(&line)?;
+        manifest
+            .check_names(&|name| line(text.find(&format!("\"{name}\"")).or(text.find(name)).unwrap_or_default()..0))?;
         Ok(manifest)
     }
 
@@ -188,6 +221,40 @@ impl Manifest {
             }
         }
         Ok(())
+    }
+
+    /// A name that leads nowhere would be silently ignored.
+    fn check_names(&self, line_of: &dyn Fn(&str) -> String) -> Result<()> {
+        for name in &self.sensitive {
+            ensure!(
+                self.visible.iter().any(|visible| visible.get_ref() == name),
+                "{}: `{name}` is not in `visible`",
+                line_of(name)
+            );
+        }
+        let sources =
+            self.services.values().flat_map(|service| &service.url_from).filter(|source| !source.starts_with('$'));
+        for name in self.transport.names().chain(sources) {
+            let setting = name.split('.').next().unwrap_or_default();
+            let exists = self.provider.contains_key(setting) || self.environment.contains_key(setting);
+            ensure!(exists, "{}: `{name}` is in neither [provider] nor [environment]", line_of(name));
+        }
+        for (name, service) in &self.services {
+            let granted = || self.plugins.values().filter_map(|plugin| plugin.allow.get(name)).flatten();
+            let rules = service
+                .retry
+                .iter()
+                .map(|rule| &rule.operations)
+                .chain(service.rate.iter().map(|rate| &rate.operations));
+            for listed in rules.flatten() {
+                let is_granted = granted().any(|grant| grant.get_ref().operation == *listed);
+                ensure!(is_granted, "{}: no plugin is granted `{listed}` of the service {name}", line_of(listed));
+            }
+        }
+        if let Some(address) = &self.replaces {
+            crate::package::address::Address::parse(address).with_context(|| line_of(address))?;
+        }
+        crate::schema::check_references(&self.provider, &self.provider).context("in [provider]")
     }
 
     fn check(&self, line: &dyn Fn(std::ops::Range<usize>) -> String) -> Result<()> {

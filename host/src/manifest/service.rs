@@ -94,7 +94,12 @@ pub struct Rate {
 impl Service {
     pub(super) fn check(&self) -> Result<()> {
         if let Some(url) = &self.url {
-            url::Url::parse(&url.replace("{region}", "region")).with_context(|| format!("`url` is {url:?}"))?;
+            let parsed =
+                url::Url::parse(&url.replace("{region}", "region")).with_context(|| format!("`url` is {url:?}"))?;
+            ensure!(
+                matches!(parsed.scheme(), "http" | "https"),
+                "`url` is {url:?}, and must start with https:// or http://"
+            );
         }
         for rate in &self.rate {
             ensure!(rate.per_second >= 0.001 && rate.burst > 0, "`per_second` and `burst` must be above zero");

@@ -78,9 +78,12 @@ fn conclude(call: &Call, sent: Result<Response, Unanswered>) -> Result<Response,
     let mut response =
         sent.map_err(|_| Failure::new(format!("{account}. Check the endpoint, the network and any proxy.")))?;
     if (300..400).contains(&response.status) && response.status != 304 {
-        return Err(Failure::new(format!(
+        let account = format!(
             "{account}\nThat is a redirect, which tfwasm does not follow. Set the endpoint to the API's own address."
-        )));
+        );
+        // These two can mean "done; see there".
+        let may_have_acted = call.access != Access::Read && matches!(response.status, 302 | 303);
+        return Err(if may_have_acted { unknown_outcome(account) } else { Failure::new(account) });
     }
     if response.is_web_page() && (response.is_success() || matches!(response.status, 404 | 410)) {
         let account =

@@ -65,7 +65,11 @@ pub fn judge<'a>(manifest: &'a Manifest, plugin: &str, request: &Request) -> Res
     };
     let matched: Vec<&Grant> = match service.style {
         Style::Rest => {
-            let segments = segments(&request.path)?;
+            // A last slash is more often a missing id, so it passes only for an API whose grants have one.
+            let may_end_in_slash = grants().any(|grant| grant.operation.ends_with('/'));
+            let trimmed = request.path.strip_suffix('/').filter(|rest| may_end_in_slash && rest.len() > 1);
+            let mut segments = segments(trimmed.unwrap_or(&request.path))?;
+            segments.extend(trimmed.map(|_| String::new()));
             let fitting = grants().filter(|grant| fits(grant, request, &segments));
             // The most literal pattern is the one that a server routes to.
             let best =

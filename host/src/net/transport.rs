@@ -82,10 +82,11 @@ impl Transport {
                 ));
             }
         }
-        let headers = reply
-            .headers()
-            .iter()
-            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
+        let joined = |name| {
+            Vec::from_iter(reply.headers().get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())))
+                .join(", ")
+        };
+        let headers = reply.headers().keys().map(|name| (name.to_string(), joined(name)));
         Ok(Response { status: reply.status().as_u16(), headers: headers.collect(), body })
     }
 
@@ -153,7 +154,11 @@ impl Transport {
             .pool_idle_timeout(Duration::from_secs(4));
         let proxy_setting =
             if is_tls { text(&names.https_proxy).or(text(&names.http_proxy)) } else { text(&names.http_proxy) };
-        if let Some((address, origin)) = proxy_setting {
+        // A `no_proxy` setting also applies to a proxy from the environment.
+        let variables = if is_tls { ["HTTPS_PROXY", "https_proxy"] } else { ["HTTP_PROXY", "http_proxy"] };
+        let inherited =
+            variables.iter().find_map(|name| Some((settings.variable(name)?, format!("the variable {name}"))));
+        if let Some((address, origin)) = proxy_setting.or(text(&names.no_proxy).and(inherited)) {
             let exceptions =
                 text(&names.no_proxy).map_or_else(NoProxy::from_env, |(hosts, _)| NoProxy::from_string(hosts));
             builder = builder.proxy(

@@ -22,6 +22,7 @@ pub struct Member {
     pub is_required: bool,
     pub is_argument: bool,
     pub is_sensitive: bool,
+    pub is_write_only: bool,
 }
 
 impl Outline {
@@ -47,6 +48,9 @@ pub fn differences(old: &Outline, new: &Outline) -> Vec<String> {
             Some(is) if is.shape != was.shape => Some(format!("`{path}` is {}, and must be {}", is.shape, was.shape)),
             Some(is) if is.is_sensitive != was.is_sensitive => {
                 Some(format!("`{path}` must {}be sensitive", if was.is_sensitive { "" } else { "not " }))
+            }
+            Some(is) if is.is_write_only != was.is_write_only => {
+                Some(format!("`{path}` must {}be write-only", if was.is_write_only { "" } else { "not " }))
             }
             Some(is) if is.is_required && !was.is_required => Some(format!("`{path}` must not be required")),
             Some(is) if was.is_argument && !is.is_argument => Some(format!("`{path}` must be an argument")),

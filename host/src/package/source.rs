@@ -46,6 +46,11 @@ impl Source {
             return Source::read(&path);
         }
         if let Some(bundled) = PROVIDERS.iter().find(|bundled| bundled.name == provider) {
+            let is_also_a_folder = Path::new(provider).join("tfwasm.toml").exists();
+            ensure!(
+                !is_also_a_folder,
+                "{provider} is both a bundled provider and a folder here. Write ./{provider} for the folder, or run this elsewhere"
+            );
             let manifest = Arc::new(Manifest::parse(bundled.manifest).context("a bundled manifest is not valid")?);
             return Ok(Source { manifest, manifest_text: bundled.manifest.into(), origin: Origin::Bundled(bundled) });
         }

@@ -124,7 +124,7 @@ fn canonical(rules: &[Equivalence], text: &str) -> String {
                     |segment: &&str| matches!(segment.as_bytes(), [b'v', b'0'..=b'9', ..] | b"beta" | b"alpha");
                 segments[segments.iter().position(is_version).map_or(1, |version| version + 1)..].join("/")
             }),
-            Equivalence::Unordered => None,
+            _ => None,
         };
         respelled.unwrap_or(text)
     })

@@ -4,7 +4,7 @@ use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
 use tfwasm_model::{Path, Value};
 
 use super::compare::{counterparts, equivalent, is_unordered};
-use super::{beside, elements, is_unset, legacy, map_elements};
+use super::{below, beside, elements, is_unset, legacy, map_elements};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -38,10 +38,6 @@ struct Finisher<'a> {
     changed: Vec<String>,
     pinned: &'a [Path],
     root: &'a Value,
-}
-
-fn below(path: &Path, step: &Option<String>) -> Path {
-    step.as_ref().map_or_else(|| path.clone(), |step| path.join(step))
 }
 
 impl Finisher<'_> {

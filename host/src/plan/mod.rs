@@ -7,8 +7,8 @@ pub mod legacy;
 pub mod rules;
 mod validate;
 
-use tfwasm_model::Value;
 use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
+use tfwasm_model::{Path, Value};
 
 pub use draft::{Unset, draft};
 pub use finish::{Plan, changed, finish};
@@ -23,6 +23,24 @@ pub fn elements<'a>(nested: &Nested, value: &'a Value) -> Vec<(Option<String>, &
         }
         _ => value.items().iter().enumerate().map(|(index, element)| (Some(index.to_string()), element)).collect(),
     }
+}
+
+/// The path of one of the [`elements`].
+pub fn below(path: &Path, step: &Option<String>) -> Path {
+    step.as_ref().map_or_else(|| path.clone(), |step| path.join(step))
+}
+
+/// The write-only attributes that a configuration sets.
+pub fn write_only_paths(attributes: &Attributes, config: &Value, path: &Path) -> Vec<Path> {
+    let inside = |(name, attribute): (&String, &Attribute)| match &attribute.nested {
+        _ if attribute.write_only => Vec::from_iter((!config[name].is_null()).then(|| path.join(name))),
+        Some(nested) => elements(nested, &config[name])
+            .iter()
+            .flat_map(|(step, element)| write_only_paths(&nested.attributes, element, &below(&path.join(name), step)))
+            .collect(),
+        None => Vec::new(),
+    };
+    attributes.iter().flat_map(inside).collect()
 }
 
 /// The same shape with each object changed. `change` is also given its position among the [`elements`].

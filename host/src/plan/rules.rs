@@ -27,7 +27,7 @@ fn attribute(attribute: &Attribute, [prior, config, planned]: [&Value; 3], path:
                 return Some(path.clone());
             }
             configured.iter().filter(|_| nested.nesting != Nesting::Set).find_map(|(step, element)| {
-                let path = step.as_ref().map_or_else(|| path.clone(), |step| path.join(step));
+                let path = super::below(path, step);
                 object(&nested.attributes, [beside(nested, prior, step), element, beside(nested, planned, step)], &path)
             })
         }

@@ -94,7 +94,7 @@ impl Validator<'_> {
             }
             let Some(nested) = &attribute.nested else { continue };
             for (step, element) in elements(nested, &drafted[name]) {
-                self.refusals(&nested.attributes, element, &step.map_or_else(|| path.clone(), |step| path.join(step)));
+                self.refusals(&nested.attributes, element, &super::below(&path, &step));
             }
         }
     }
@@ -169,7 +169,7 @@ impl Validator<'_> {
             let shown = if attribute.sensitive || attribute.write_only {
                 "something else".into()
             } else {
-                crate::text::printable(&value.to_string(), 200)
+                crate::text::printable(&value.to_string(), usize::MAX)
             };
             self.error(path, format!("must {rule}, but is {shown}"));
         }
@@ -206,7 +206,6 @@ pub fn check_text(attribute: &Attribute, text: &str) -> Result<(), String> {
         text.parse().map_or(Ok(()), |number| check_number(&bounds, &number))?;
     }
     let (holds, form) = match attribute.format {
-        None => return Ok(()),
         Some(Format::Ip) => (text.parse::<std::net::IpAddr>().is_ok(), "an IP address"),
         Some(Format::Cidr) => (text.parse::<ipnet::IpNet>().is_ok(), "a CIDR block such as 10.0.0.0/16"),
         Some(Format::Uuid) => (uuid::Uuid::try_parse(text).is_ok(), "a UUID"),
@@ -216,6 +215,7 @@ pub fn check_text(attribute: &Attribute, text: &str) -> Result<(), String> {
             text.starts_with("arn:") && text.matches(':').count() >= 5,
             "an ARN, arn:PARTITION:SERVICE:REGION:ACCOUNT:RESOURCE",
         ),
+        _ => return Ok(()),
     };
     require(holds, || format!("be {form}"))
 }

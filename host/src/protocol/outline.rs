@@ -38,7 +38,13 @@ fn add_block(block: &wire::Block, prefix: &str, members: &mut BTreeMap<String, M
         let shape = format!("a {} block", nesting_name(nested.nesting()));
         members.insert(
             format!("{prefix}{}", nested.name),
-            Member { shape, is_required: nested.min_items > 0, is_argument: true, is_sensitive: false },
+            Member {
+                shape,
+                is_required: nested.min_items > 0,
+                is_argument: true,
+                is_sensitive: false,
+                is_write_only: false,
+            },
         );
         nested.block.iter().for_each(|inner| add_block(inner, &format!("{prefix}{}.", nested.name), members));
     }
@@ -56,6 +62,7 @@ fn add_attributes(attributes: &[wire::Attribute], prefix: &str, members: &mut BT
             is_required: attribute.required,
             is_argument: attribute.required || attribute.optional,
             is_sensitive: attribute.sensitive,
+            is_write_only: attribute.write_only,
         };
         members.insert(format!("{prefix}{}", attribute.name), member);
         attribute

@@ -120,18 +120,11 @@ impl Calls<'_> {
         let config = decode(&route.ty, &request.config)?;
         let mut found = self.provider.validate(route, &config).await;
         if !request.capabilities.is_some_and(|client| client.write_only_attributes_allowed) {
-            for (name, _) in route
-                .schema
-                .attributes
-                .iter()
-                .filter(|(name, attribute)| attribute.write_only && !config[name].is_null())
-            {
+            for name in crate::plan::write_only_paths(&route.schema.attributes, &config, &Default::default()) {
                 let detail = format!(
                     "`{name}` is write-only, which needs Terraform 1.11 or OpenTofu 1.11. An older one would store it in plans."
                 );
-                found.push(
-                    Diagnostic::error(format!("Invalid argument of {}", route.name), detail).at(name.as_str().into()),
-                );
+                found.push(Diagnostic::error(format!("Invalid argument of {}", route.name), detail).at(name));
             }
         }
         Ok(wire::DiagnosticsResponse { diagnostics: diagnostics(&route.ty, found) })

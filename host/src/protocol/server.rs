@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use prost::Message;
 use tfwasm_model::Type;
@@ -41,6 +41,16 @@ async fn start(folder: &Path) -> Result<(Provider, Overrides)> {
     };
     let journal = (!matches!(mode, Mode::Replay(_))).then(|| files::data_folder().join("journal"));
     let redact = std::env::var("TFWASM_REDACT").unwrap_or_default();
+    for entry in redact.split(',').map(str::trim) {
+        let is_block = |name: &str| {
+            package.routes().any(|route| route.schema.attributes.get(name).is_some_and(|found| found.nested.is_some()))
+        };
+        let is_path = entry.split_once('.').is_some_and(|(owner, name)| name.contains('.') || is_block(owner));
+        ensure!(
+            !is_path,
+            "TFWASM_REDACT has {entry:?}, which is not NAME or TYPE.NAME. Name a block's member without its block, and a data source without `data.`."
+        );
+    }
     Ok((Provider::new(package, Options { mode, journal, guards_warn, redact, never_settles: false }), overrides))
 }
 

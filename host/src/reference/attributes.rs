@@ -6,7 +6,7 @@ use tfwasm_model::schema::{Attribute, Attributes, Format, Mode, Nesting};
 const GROUPS: [&str; 4] = ["Required", "Optional", "Read-Only", "Refused at plan"];
 
 pub fn quoted(names: &[String]) -> String {
-    format!("`{}`", names.join("`, `"))
+    crate::text::quoted(names, ", ")
 }
 
 /// Paragraphs.
@@ -117,6 +117,7 @@ fn format_name(format: Format) -> &'static str {
         Format::Json => "JSON text.",
         Format::Duration => "A duration, such as `90s`.",
         Format::Arn => "An ARN.",
+        _ => "",
     }
 }
 

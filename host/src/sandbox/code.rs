@@ -90,8 +90,12 @@ fn map_file(path: &Path) -> Result<Component> {
 }
 
 fn load(wasm: &[u8]) -> Result<Component> {
-    if let Some(cached) = cache_entry(wasm)?.and_then(|entry| map_file(&entry).ok()) {
-        return Ok(cached);
+    if let Some(entry) = cache_entry(wasm)? {
+        match map_file(&entry) {
+            Ok(cached) => return Ok(cached),
+            // A crash may have cut it short.
+            Err(_) => drop(std::fs::remove_file(entry)),
+        }
     }
     // SAFETY: the bytes are what `compile` has just returned.
     Ok(unsafe { Component::deserialize(engine()?, compile(wasm)?) }?)
@@ -110,15 +114,16 @@ impl Code {
         let version = shape.exports(engine).find_map(|(name, _)| name.strip_prefix(PACKAGE).map(String::from));
         let version = version
             .with_context(|| format!("it does not export {PACKAGE}{WIT_VERSION}, so it is not a tfwasm plugin"))?;
+        let ours = semver::Version::parse(WIT_VERSION)?;
         ensure!(
-            version == WIT_VERSION,
+            semver::Version::parse(&version).is_ok_and(|theirs| theirs.major == ours.major && theirs <= ours),
             "it was built for version {} of the WIT, and this tfwasm has {WIT_VERSION}. Build it again with this tfwasm's SDK, or upgrade tfwasm",
             text::excerpt(&version, 40)
         );
         let mut linker = Linker::new(engine);
         Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
         if shape.imports(engine).any(|(name, _)| name.starts_with("wasi:")) {
-            wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+            super::wasi::link(&mut linker)?;
         }
         let linked = linker.instantiate_pre(&component).and_then(PluginPre::new);
         linked

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, ResourceLimiter, Result, Store, bail};
-use wasmtime_wasi::{HostMonotonicClock, HostWallClock, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::WasiCtx;
 
 use super::bindings::tfwasm::plugin::{host, http, types};
 use super::{Imports, failure_to_wit, from_wit, path_from_wit, to_wit};
@@ -19,7 +19,7 @@ pub struct Guest {
     table_elements: usize,
     last_log: String,
     /// Made on first use, which a Rust plugin never makes.
-    wasi: Option<(WasiCtx, ResourceTable)>,
+    pub(super) wasi: Option<(WasiCtx, ResourceTable)>,
 }
 
 pub fn store(engine: &Engine, imports: Arc<dyn Imports>) -> Store<Guest> {
@@ -67,50 +67,6 @@ impl ResourceLimiter for Guest {
 
     fn memories(&self) -> usize {
         8
-    }
-}
-
-/// A clock that stands still, so that nothing unrecorded can steer a plugin.
-struct Stopped;
-
-impl HostWallClock for Stopped {
-    fn resolution(&self) -> Duration {
-        Duration::from_secs(1)
-    }
-
-    fn now(&self) -> Duration {
-        Duration::ZERO
-    }
-}
-
-impl HostMonotonicClock for Stopped {
-    fn resolution(&self) -> u64 {
-        1
-    }
-
-    fn now(&self) -> u64 {
-        0
-    }
-}
-
-impl WasiView for Guest {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        let (ctx, table) = self.wasi.get_or_insert_with(|| {
-            let mut nothing = WasiCtx::builder();
-            nothing
-                .allow_tcp(false)
-                .allow_udp(false)
-                .allow_ip_name_lookup(false)
-                .wall_clock(Stopped)
-                .monotonic_clock(Stopped);
-            // Hash tables are seeded from these, and a replay must see them in the same order.
-            let same_bytes = || wasmtime_wasi::Deterministic::new((1..=251).collect());
-            nothing.secure_random(same_bytes()).insecure_random(same_bytes()).insecure_random_seed(0);
-            let mut table = ResourceTable::new();
-            table.set_max_capacity(10_000);
-            (nothing.build(), table)
-        });
-        WasiCtxView { ctx, table }
     }
 }
 

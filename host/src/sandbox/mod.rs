@@ -2,6 +2,7 @@
 
 mod code;
 mod imports;
+mod wasi;
 
 use std::future::poll_fn;
 use std::pin::pin;

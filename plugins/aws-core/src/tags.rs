@@ -70,16 +70,16 @@ fn overlay(below: &Value, above: &Value) -> Value {
 /// Plans `tags_all`. Every taggable resource calls this from its `plan`.
 pub fn plan<R: Schema>(draft: &mut Draft<R>) {
     let policy = Policy::of_provider();
-    let all = match overlay(&policy.defaults, &draft.planned_value["tags"]) {
+    let all = match overlay(&policy.defaults, &draft.plan_value["tags"]) {
         Value::Map(all) => all.into_iter().filter(|(key, _)| !policy.ignores(key)).collect(),
         unknown => unknown,
     };
-    for key in draft.planned_value["tags"].entries().keys().filter(|key| policy.ignores(key)) {
+    for key in draft.plan_value["tags"].entries().keys().filter(|key| policy.ignores(key)) {
         host::warn("tags", &format!("The tag {key:?} has no effect, because the provider ignores that key."));
     }
     draft.set("tags_all", all);
     // Losing the last tag leaves an empty map, as in hashicorp/aws, so that expressions over it still work.
-    if draft.planned_value["tags"].is_null() && !draft.prior_value["tags"].is_empty() {
+    if draft.plan_value["tags"].is_null() && !draft.prior_value["tags"].is_empty() {
         draft.set("tags", Value::Map(BTreeMap::new()));
     }
 }

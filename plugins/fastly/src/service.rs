@@ -62,7 +62,7 @@ pub fn tie_versions_to_arguments(schema: &mut schema::Schema) {
 
 pub fn keep_unmoved_versions<R: Schema>(draft: &mut Draft<R>) {
     for (switch, number) in [("activate", "active_version"), ("stage", "staged_version")] {
-        if draft.planned_value[switch] == false.into() {
+        if draft.plan_value[switch] == false.into() {
             draft.keep(number);
         }
     }

@@ -109,7 +109,7 @@ struct Feature {
 /// Replaces the resource if the disk size at `path` shrinks.
 pub fn plan_size<R: Schema>(draft: &mut Draft<R>, path: &str) -> Result<()> {
     let size = |value: &Value| Option::<i64>::from_value(&value.at(&path.into()).with_unknowns_as_null());
-    if size(&draft.planned_value)?.zip(size(&draft.prior_value)?).is_some_and(|(new, old)| new < old) {
+    if size(&draft.plan_value)?.zip(size(&draft.prior_value)?).is_some_and(|(new, old)| new < old) {
         draft.replace(path);
     }
     Ok(())

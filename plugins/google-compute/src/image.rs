@@ -95,7 +95,7 @@ fn suggests_family(image: &str, family: &str) -> bool {
 
 /// Keeps the prior image while it fits the configured one, so that a family's next release replaces nothing.
 pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str) -> Result<()> {
-    let (prior, planned) = (draft.prior_value.at(&path.into()), draft.planned_value.at(&path.into()));
+    let (prior, planned) = (draft.prior_value.at(&path.into()), draft.plan_value.at(&path.into()));
     if let (Some(link), Some(text)) = (prior.as_str(), planned.as_str())
         && link != text
         && !link.is_empty()

@@ -25,7 +25,7 @@ pub struct Labelled {
 /// Plans the computed labels. Every labelled resource calls this from its `plan`.
 pub fn plan<R: Schema>(draft: &mut Draft<R>) {
     let (settings, prior) = (host::settings(), &draft.prior_value);
-    let (defaults, own) = (&settings["default_labels"], &draft.planned_value["labels"]);
+    let (defaults, own) = (&settings["default_labels"], &draft.plan_value["labels"]);
     let is_attributed = settings["add_terraform_attribution_label"] == true.into()
         && (prior.is_null()
             || !prior["effective_labels"][ATTRIBUTION].is_null()

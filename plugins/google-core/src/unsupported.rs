@@ -1,7 +1,7 @@
 //! The original's arguments that no plugin implements. They are declared all the same, so that setting one is
 //! refused by name, and so that a state which holds one opens whole.
 
-use tfwasm_model::Type;
+use tfwasm_sdk::Type;
 use tfwasm_sdk::schema::{Attribute, Attributes, Mode, Nested, Nesting, Schema, Syntax};
 
 pub const REASON: &str = "tfwasm's google provider does not implement it yet";

@@ -214,7 +214,7 @@ impl Field {
                     return Err(Error::new_spanned(value, "write the condition, a colon, and why it is refused"));
                 };
                 check_condition(when)?;
-                let refusal = quote!(|when| schema::Refusal { when, because: #because.into() });
+                let refusal = quote!(|when| schema::Refusal::new(when, #because));
                 quote!(attribute.refuse_when.extend(#when.parse().map(#refusal));)
             }
             "changes_with" | "renamed_from" | "one_of" | "conflicts_with" | "requires" | "exactly_one_of" => {

@@ -18,6 +18,8 @@ def machine(tmp_path, built):
     return {
         **os.environ,
         "HOME": str(tmp_path / "home"),
+        "TMPDIR": str(tmp_path),
+        "TFWASM_WAIT_SCALE": "0",
         "CARGO_HOME": os.environ.get("CARGO_HOME", str(Path.home() / ".cargo")),
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
         "CARGO_TARGET_DIR": os.environ.get("CARGO_TARGET_DIR", str(ROOT / "providers" / "target")),
@@ -64,14 +66,45 @@ def test_the_guide_works_as_it_is_written(tmp_path, machine):
     assert (checked.code, stale.code) == (3, 3) and "docs/resources/folder.md" in stale.out
 
 
+# Compiling Python is slow, so the one component also shows that WASI's sleep cannot hang a run.
+SLEEPER = """
+import time
+def validate(self, type_name, is_data_source, config):
+    if from_nodes(config)["text"] == "sleep":
+        time.sleep(1e9)
+Resources.validate = validate
+"""
+
+
 def test_a_python_plugin_passes_the_rust_plugins_scenario_through_terraform(tmp_path, machine):
     example = ROOT / "examples/python"
     for file in example.glob("*.py"):
         (tmp_path / file.name).write_text(file.read_text())
+    with (tmp_path / "app.py").open("a") as app:
+        app.write(SLEEPER)
     ((_, _, commands),) = blocks(example / "README.md")
 
     assert "1 passed" in shell(commands, tmp_path, machine).ok().out
     tfwasm("test", "--terraform", cwd=tmp_path / "acme", environment=machine).ok()
+
+    config = tmp_path / "acme/scenarios/note/main.tf"
+    config.write_text(config.read_text().replace("Buy milk", "sleep"))
+    assert "waited on WASI's clock" in tfwasm("test", "--terraform", cwd=tmp_path / "acme", environment=machine).out
+
+
+def test_a_404_for_a_part_of_an_object_does_not_mean_that_the_object_is_gone(tmp_path, machine):
+    tfwasm("new", "parts", cwd=tmp_path).ok()
+    source, read = tmp_path / "parts/src/note.rs", 'api.service.get(path!("/v1/notes/{}", prior.id)).find()'
+    also_a_part = f'let note = {read}?; api.service.get("/v1/notes/part").ok()?; Ok(note)'
+    source.write_text(source.read_text().replace(read, also_a_part))
+
+    # The guide's test builds a `stand-in` in the same target folder.
+    package = tmp_path / "parts/stand-in/Cargo.toml"
+    package.write_text(package.read_text().replace("stand-in", "parts"))
+
+    said = shell("tfwasm build; cargo run -p parts -- tfwasm test --record", tmp_path / "parts", machine).out
+
+    assert "the API answered 404" in said and "cannot find the object" not in said
 
 
 def test_new_refuses_a_bad_name_and_a_folder_in_use(tmp_path):
@@ -132,7 +165,8 @@ def test_a_new_provider_passes_under_any_name_and_a_mistake_in_a_derive_points_a
         events = map(json.loads, shell(command, tmp_path / "my-dns", machine).out.splitlines())
         errors = [event["message"] for event in events if event.get("message", {}).get("level") == "error"]
         said = {span["line_start"]: each["message"] for each in errors for span in each["spans"] if span["is_primary"]}
-        expected = {number: line.partition("// ")[2] for number, line in enumerate(source.split("\n"), 1) if "//" in line}
+        numbered = enumerate(source.split("\n"), 1)
+        expected = {number: line.partition("// ")[2] for number, line in numbered if "//" in line}
         assert said.keys() == expected.keys(), said
         assert all(phrase in said[number] for number, phrase in expected.items()), said
 

@@ -1,5 +1,6 @@
 """`install`, `uninstall` and `list`."""
 
+import hashlib
 import resource
 import shutil
 import signal
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from e2e.host.support import HEADER, component, in_space, things
+from e2e.host.support import HEADER, component, in_space, tfwasm, things
 
 ORIGINAL = ["--source", "acme/probe", "--version", "2.0.0"]
 
@@ -97,6 +98,22 @@ def test_a_manifest_saved_on_windows_gives_the_same_package(built, tmp_path):
     assert contents(tmp_path / "mirror") == contents(built.mirror)
 
 
+def test_a_damaged_cache_is_made_again(built, tmp_path):
+    cache = {"XDG_CACHE_HOME": str(shutil.copytree(built.cache["XDG_CACHE_HOME"], tmp_path / "cache"))}
+    digest = hashlib.sha256(component(built.faulty, "reports").read_bytes()).hexdigest()
+    (entry,) = (tmp_path / "cache").rglob(f"{digest}-*")
+    entry.write_bytes(entry.read_bytes()[:1000])
+
+    tfwasm("install", built.faulty, "--mirror", tmp_path / "mirror", **cache).ok()
+
+    assert contents(tmp_path / "mirror") == contents(built.mirror)
+
+
+def test_a_name_that_is_both_bundled_and_a_folder_is_refused(built, tmp_path):
+    built.copy(tmp_path / "fly")
+    tfwasm("inspect", "fly", cwd=tmp_path).fails("Write ./fly")
+
+
 def test_bad_input_gives_the_cause_and_installs_nothing(built, tmp_path):
     manifest, mirror = built.copy(tmp_path / "provider"), tmp_path / "mirror"
     sound = manifest.read_text()
@@ -111,6 +128,9 @@ def test_bad_input_gives_the_cause_and_installs_nothing(built, tmp_path):
         ('"read GET /scarce"', '"get /scarce"', "`read`, `repeatable` or `write`"),
         ('"repeatable PATCH', '"read PATCH', "is not a read"),
         ('visible = ["zone"]', 'visible = ["token"]', "credential"),
+        ('visible = ["zone"]', 'sensitive = ["zome"]', "`zome` is not in `visible`"),
+        ('= "request_timeout"', '= "request_timeot"', "is in neither [provider] nor [environment]"),
+        ('operations = ["GET /scarce"]', 'operations = ["GET /scrace"]', "no plugin is granted"),
     ]:
         manifest.write_text(sound.replace(old, new))
         install().fails("tfwasm.toml", f"line {sound[: sound.index(old)].count(chr(10)) + 1}", cause)

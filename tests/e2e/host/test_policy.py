@@ -28,6 +28,7 @@ def header(name, value="x"):
 
 GRANTED = {
     "rest": {"path": "/echo/a%20b", "headers": {"X-Trace": "1"}},
+    "last_slash": {"service": "slashed", "path": "/echo/"},
     "query": {"path": "/echo", "query": {"text": "a&status=500#b"}},
     "action": action("Action=CountObjects&Note=Action%3DPurgeObjects"),
     "graphql": graphql("query { total: count ...more } fragment more on Query { count }"),
@@ -52,6 +53,7 @@ REFUSED = {
     "slash_encoded_twice": ({"path": "/echo/a%252fb"}, "slash"),
     "backslash": ({"path": "/echo/a%5Cb"}, "slash"),
     "empty_segment": ({"method": "DELETE", "path": "/v1/thing/"}, "empty segment"),
+    "last_slash_for_an_id": ({"service": "slashed", "path": "/v1/thing/"}, "does not grant"),
     "no_leading_slash": ({"path": "echo"}, "must start with /"),
     "query_in_path": ({"path": "/echo/a?status=500"}, "percent-encoded"),
     "fragment_in_path": ({"path": "/v1/thing/#"}, "percent-encoded"),

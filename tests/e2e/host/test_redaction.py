@@ -73,3 +73,7 @@ def test_the_debug_log_shows_each_request_beside_its_own_response(api, probe):
 
     pairs = re.findall(r"create probe_thing: rest: POST /v1/thing\n> (.*)\n< 201 (.*\})", log)
     assert sorted((json.loads(sent)["name"], json.loads(got)["name"]) for sent, got in pairs) == [(n, n) for n in names]
+
+
+def test_a_path_in_tfwasm_redact_is_refused_since_it_would_hide_nothing(probe):
+    probe(vaults(**GIVEN)).run("plan", TFWASM_REDACT="data.probe_vault.note").fails("not NAME or TYPE.NAME")

@@ -29,7 +29,7 @@ def holds(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("kept", sorted(RELEASED.glob("*/providers/*")), ids=lambda kept: f"{kept.parts[-3]}-{kept.name}")
+@pytest.mark.parametrize("kept", sorted(RELEASED.glob("*/providers/*")), ids=lambda kept: "-".join(kept.parts[-3::2]))
 def test_a_state_opens_whole_and_plans_empty_and_no_attribute_is_lost(workspace, kept):
     with clouds.load(CLOUDS.get(kept.name, kept.name)) as cloud:
         space = workspace(kept.name, cloud, (kept / "main.tf").read_text())

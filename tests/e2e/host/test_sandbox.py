@@ -2,7 +2,7 @@
 
 import threading
 
-from clouds.kit import Response
+from clouds.kit import Response, reply
 from clouds.probe import StandIn
 from e2e.host.support import (
     PATIENCE,
@@ -13,6 +13,7 @@ from e2e.host.support import (
     diagnostics,
     refuse,
     tainted,
+    then,
     things,
 )
 
@@ -88,13 +89,14 @@ def test_a_redirect_is_not_followed(api, probe):
         moved = {"Location": f"{elsewhere.url}/v1/thing"}
         plays = {f"write_{status}": {"POST": refuse(status, "Moved", moved)} for status in (301, 302, 303, 307, 308)}
         plays["read"] = {"find": refuse(307, "Moved", moved)}
+        plays["see_other"] = {"POST": then(reply(303, {}, moved))}
         Script(api, plays)
         space = probe(things([*plays, "sound"]))
 
         assert_said(diagnostics(space.apply("-json")), dict.fromkeys(plays, "redirect"))
 
         assert elsewhere.requests == []
-        assert list(space.instances()) == ["probe_thing.sound"]
+        assert list(space.instances()) == ["probe_thing.see_other", "probe_thing.sound"]
 
 
 def test_requests_sent_together_are_parallel_up_to_the_limit(api, probe):

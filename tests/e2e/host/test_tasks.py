@@ -10,7 +10,9 @@ from tasks.terraform import ROOT, Workspace
 
 def test_shell_and_cloud_exit_with_the_status_of_their_command():
     assert subprocess.run([ROOT / "x", "shell", "sh", "-c", "command -v terraform && exit 7"]).returncode == 7
-    assert subprocess.run([ROOT / "x", "cloud", "fly", "--", "sh", "-c", '[ "$FLY_API_TOKEN" ] && exit 9']).returncode == 9
+    assert (
+        subprocess.run([ROOT / "x", "cloud", "fly", "--", "sh", "-c", '[ "$FLY_API_TOKEN" ] && exit 9']).returncode == 9
+    )
 
 
 def test_the_archive_runs_the_aws_example_with_no_tools_but_terraform(tmp_path):

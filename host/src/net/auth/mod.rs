@@ -17,7 +17,7 @@ use super::{Response, Transport};
 use crate::manifest::Service;
 use crate::settings::Settings;
 
-/// The manifest's `[auth]` table.
+/// The manifest's `[auth]` table. Only a variant with braces refuses a stray key.
 #[derive(Debug, Default, Deserialize)]
 #[serde(tag = "scheme", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Auth {
@@ -25,11 +25,11 @@ pub enum Auth {
     None,
     /// A setting, sent as it is in one header.
     Header(header::Options),
-    Aws,
-    Fly,
-    Google,
-    Keystone,
-    Stackit,
+    Aws {},
+    Fly {},
+    Google {},
+    Keystone {},
+    Stackit {},
 }
 
 /// A scheme's fixed facts.
@@ -80,27 +80,27 @@ impl Auth {
         Ok(Some(match self {
             Auth::None => return Ok(None),
             Auth::Header(options) => header::open(options, settings),
-            Auth::Aws => aws::open(settings).await?,
-            Auth::Fly => fly::open(settings),
-            Auth::Google => google::open(settings)?,
-            Auth::Keystone => keystone::open(settings)?,
-            Auth::Stackit => stackit::open(settings)?,
+            Auth::Aws {} => aws::open(settings).await?,
+            Auth::Fly {} => fly::open(settings),
+            Auth::Google {} => google::open(settings)?,
+            Auth::Keystone {} => keystone::open(settings)?,
+            Auth::Stackit {} => stackit::open(settings)?,
         }))
     }
 
     fn about(&self) -> About {
         match self {
             Auth::None | Auth::Header(_) => About { sources: "nowhere: requests carry none", credential_settings: &[] },
-            Auth::Aws => aws::ABOUT,
-            Auth::Fly => fly::ABOUT,
-            Auth::Google => google::ABOUT,
-            Auth::Keystone => keystone::ABOUT,
-            Auth::Stackit => stackit::ABOUT,
+            Auth::Aws {} => aws::ABOUT,
+            Auth::Fly {} => fly::ABOUT,
+            Auth::Google {} => google::ABOUT,
+            Auth::Keystone {} => keystone::ABOUT,
+            Auth::Stackit {} => stackit::ABOUT,
         }
     }
 
     pub fn has_catalog(&self) -> bool {
-        matches!(self, Auth::Keystone)
+        matches!(self, Auth::Keystone {})
     }
 
     pub fn credential_settings(&self) -> Vec<&str> {

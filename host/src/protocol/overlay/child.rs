@@ -74,7 +74,8 @@ async fn drain(stderr: impl AsyncRead + Unpin, kept: Arc<Mutex<VecDeque<String>>
             has_panicked = true;
             kept.clear();
         }
-        if !is_chatter && !(has_panicked && kept.len() == KEPT_LINES) {
+        let is_full = has_panicked && kept.len() == KEPT_LINES;
+        if !is_chatter && !is_full {
             kept.push_back(text::printable(&line, 300));
         }
         if kept.len() > KEPT_LINES {

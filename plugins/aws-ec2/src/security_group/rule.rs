@@ -89,7 +89,7 @@ pub fn validate(report: &Report, path: &str, rules: &[Rule]) {
 
 /// Plans protocols as they are stored, so that respelling one is no change.
 pub fn plan(draft: &mut Draft<SecurityGroup>, path: &str) -> Result<()> {
-    let planned = &draft.planned_value[path];
+    let planned = &draft.plan_value[path];
     let respell = |rule: &Value| {
         let mut rule = rule.clone();
         if let Some(protocol) = rule["protocol"].as_str().map(protocol_name) {

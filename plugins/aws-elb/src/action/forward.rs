@@ -73,7 +73,7 @@ pub fn read(action: &Xml, prior: Option<&Action>) -> (Option<String>, Option<For
 
 /// An imported action has both spellings. Plans no change for the one that the configuration lacks.
 pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str) {
-    let (prior, planned) = (draft.prior_value.at(&path.into()).clone(), draft.planned_value.at(&path.into()).clone());
+    let (prior, planned) = (draft.prior_value.at(&path.into()).clone(), draft.plan_value.at(&path.into()).clone());
     let only_group = |action: &Value| match action["forward"]["0"]["target_group"].items() {
         [only] => Some(only["arn"].clone()),
         _ => None,

@@ -91,7 +91,7 @@ pub fn read(live: &[Xml], prior: &[Action]) -> Vec<Action> {
 
 /// Amends the plan of the actions at `name`.
 pub fn plan<R: Schema>(draft: &mut Draft<R>, name: &str) {
-    for place in 0..draft.planned_value[name].items().len() {
+    for place in 0..draft.plan_value[name].items().len() {
         forward::plan(draft, &format!("{name}.{place}"));
     }
 }

@@ -54,7 +54,7 @@ impl Logs {
 /// No block means that the log is off. The state has a block all the same, with any bucket that AWS remembers.
 pub fn plan(draft: &mut Draft<Balancer>) {
     for name in ["access_logs", "connection_logs", "health_check_logs"] {
-        if !draft.planned_value[name].is_empty() {
+        if !draft.plan_value[name].is_empty() {
             continue;
         }
         let mut block = draft.prior_value[name]["0"].clone();

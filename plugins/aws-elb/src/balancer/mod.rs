@@ -162,7 +162,7 @@ impl Resource for Balancer {
         tags::plan(draft);
         logs::plan(draft);
         subnets::plan(draft);
-        let (had, has) = (&draft.prior_value["security_groups"], &draft.planned_value["security_groups"]);
+        let (had, has) = (&draft.prior_value["security_groups"], &draft.plan_value["security_groups"]);
         let gains_or_loses_all = !has.is_unknown() && had.is_empty() != has.is_empty();
         match (draft.plan.load_balancer_type.as_str(), &draft.prior) {
             // Given none, it gets the VPC's default group.

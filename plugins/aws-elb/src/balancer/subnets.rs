@@ -66,7 +66,7 @@ pub fn plan(draft: &mut Draft<Balancer>) {
         .is_some_and(|kept| prior.subnet_mapping.iter().any(|old| kept.iter().all(|new| new.fixed() != old.fixed())));
     // An unknown may turn out to be what is there, but a shorter list cannot.
     let is_certain = |name: &str| {
-        let (old, new) = (&draft.prior_value[name], &draft.planned_value[name]);
+        let (old, new) = (&draft.prior_value[name], &draft.plan_value[name]);
         let is_settled =
             |item: &Value| item.entries().iter().all(|(part, value)| part == "outpost_id" || value.is_known());
         new.items().len() < old.items().len() || new.items().iter().all(|item| !item.is_unknown() && is_settled(item))

@@ -111,7 +111,7 @@ impl Resource for TargetGroup {
     fn plan(_: &Elb, draft: &mut Draft<Self>) -> Result<()> {
         tags::plan(draft);
         // Modules pass "" to mean the default.
-        if draft.planned_value["deregistration_delay"].is_empty() {
+        if draft.plan_value["deregistration_delay"].is_empty() {
             draft.set("deregistration_delay", settings::defaults().take("deregistration_delay"));
         }
         // Mitigation that is no longer configured must not outlive the one algorithm that allows it.

@@ -31,14 +31,14 @@ pub fn amend(draft: &mut Draft<Instance>) -> Result<()> {
     keep_blanks(draft);
     hold_device_names(draft);
 
-    let count = draft.planned_value["network_interface"].items().len();
+    let count = draft.plan_value["network_interface"].items().len();
     if count != draft.prior_value["network_interface"].items().len() {
         draft.replace("network_interface");
         return Ok(());
     }
     let interfaces: Vec<_> = (0..count).map(|index| format!("network_interface.{index}")).collect();
     let moves = interfaces.iter().filter(|interface| plan_placement(draft, interface)).count() > 0;
-    let (current, desired) = (&draft.prior_value["current_status"], &draft.planned_value["desired_status"]);
+    let (current, desired) = (&draft.prior_value["current_status"], &draft.plan_value["desired_status"]);
     let changes_status = !desired.is_empty() && desired != current;
     let restarts = changes_status || (moves || needs_stop(&draft.changed)) && current.as_str() != Some("TERMINATED");
     if changes_status {
@@ -57,7 +57,7 @@ pub fn amend(draft: &mut Draft<Instance>) -> Result<()> {
 }
 
 fn values<'a>(draft: &'a Draft<Instance>, path: &str) -> (&'a Value, &'a Value) {
-    (draft.prior_value.at(&path.into()), draft.planned_value.at(&path.into()))
+    (draft.prior_value.at(&path.into()), draft.plan_value.at(&path.into()))
 }
 
 fn stays(draft: &Draft<Instance>, path: &str) -> bool {
@@ -90,7 +90,7 @@ fn keep_blanks(draft: &mut Draft<Instance>) {
 
 /// A device name belongs to its disk, not to a position in the list.
 fn hold_device_names(draft: &mut Draft<Instance>) {
-    for index in 0..draft.planned_value["attached_disk"].items().len() {
+    for index in 0..draft.plan_value["attached_disk"].items().len() {
         if stays(draft, &format!("attached_disk.{index}.source")) {
             hold(draft, &format!("attached_disk.{index}.device_name"));
         }

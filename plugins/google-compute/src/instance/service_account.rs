@@ -71,7 +71,7 @@ pub fn plan(draft: &mut Draft<Instance>) -> bool {
     let old_email = old.and_then(|old| old.email.as_deref());
     let stays_default =
         is_default && old_email.is_some_and(|email| email.ends_with("-compute@developer.gserviceaccount.com"));
-    let has_known_scopes = draft.planned_value.at(&SCOPES.into()).is_known();
+    let has_known_scopes = draft.plan_value.at(&SCOPES.into()).is_known();
     let is_same = has_known_scopes
         && old.is_some_and(|old| old.urls() == urls)
         && (stays_default || old_email == new.email.as_deref());

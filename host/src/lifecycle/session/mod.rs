@@ -1,30 +1,28 @@
-//! One operation in progress: it serves the plugin's imports, and remembers what the guards need to know.
+//! One operation in progress: it calls the plugin, and remembers what the guards need to know.
+
+mod imports;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
-use async_trait::async_trait;
-use futures::StreamExt;
+use anyhow::Context;
 use parking_lot::Mutex;
+use tfwasm_model::Value;
 use tfwasm_model::schema::{Document, Mode, Schema};
-use tfwasm_model::{Path, Value};
 use tokio::sync::OwnedMutexGuard;
 
 use super::journal::{Entry, Journal};
 use super::locks::Locks;
 use super::{Kind, Operation, Options, Outcome, Provider};
 use crate::codec::{Strays, conform, with_empty_blocks};
-use crate::diagnostic::{Diagnostic, Failure, FailureKind, Severity};
-use crate::manifest::{Access, Manifest, Style};
-use crate::net::{Request, Response, policy};
+use crate::diagnostic::{Diagnostic, Failure, FailureKind};
+use crate::manifest::Manifest;
 use crate::package::Route;
-use crate::sandbox::{Export, Imports, Plugin};
+use crate::sandbox::{Export, Plugin};
 use crate::secrets::Secrets;
 use crate::text::{excerpt, printable};
 use crate::timing::Deadline;
-use crate::world::{Call, World};
+use crate::world::World;
 use crate::{limits, log};
 
 pub struct Session {
@@ -146,9 +144,14 @@ impl Session {
         answer.map_err(|failure| self.explained(failure))
     }
 
+    /// Redacted, and only then cut.
+    pub fn shown(&self, text: &str, limit: usize) -> String {
+        printable(&self.secrets.redact(text), limit)
+    }
+
     /// Adds the last call to a plugin's error, and disbelieves a "gone" that no answer supports.
     fn explained(&self, mut failure: Failure) -> Failure {
-        failure.message = printable(&self.secrets.redact(&failure.message), limits::MESSAGE_LENGTH);
+        failure.message = self.shown(&failure.message, limits::MESSAGE_LENGTH);
         let notes = self.notes.lock();
         let could_mean_gone =
             |call: &LastCall| call.status.is_some_and(|status| !matches!(status, 401 | 403 | 407 | 408 | 429 | 500..));
@@ -261,204 +264,12 @@ impl Session {
     fn write_journal(&self) {
         let Some(online) = self.online.as_ref().filter(|online| online.kind == Kind::Create) else { return };
         let subject = self.notes.lock().subject.clone();
-        let known = self.secrets.redact_value(&self.known(&subject));
+        let known = self.known(&subject);
+        let simple = known.entries().iter().filter(|(_, value)| value.as_text().is_some());
+        let known = self.secrets.redact_value(&simple.map(|(name, value)| (name.clone(), value.clone())).collect());
         let mut notes = self.notes.lock();
         let exists = notes.checkpoint.is_some();
         online.journal.write(&mut notes.journal_entry, &self.route, &known, exists);
-    }
-
-    async fn send(&self, request: Request) -> (Result<Response, Failure>, Option<LastCall>) {
-        let denied = |why: String| {
-            (
-                Err(Failure::of(
-                    FailureKind::Denied,
-                    format!("A request of the plugin {} was refused: {why}.", self.route.plugin.name),
-                )),
-                None,
-            )
-        };
-        let online = match self.reach() {
-            Ok(online) => online,
-            Err(failure) => return (Err(failure), None),
-        };
-        let policy::Granted { service, operation, access } =
-            match policy::judge(&self.manifest, &self.route.plugin.name, &request) {
-                Ok(granted) => granted,
-                Err(why) => return denied(why),
-            };
-        if access != Access::Read && !self.notes.lock().may_write {
-            return denied(format!("`{operation}` is a write, and writes pass only in create, update and delete"));
-        }
-        self.secrets.learn_fields(&service.secret_fields, &request.body);
-        self.secrets.learn_pairs(
-            &service.secret_fields,
-            request.headers.iter().chain(request.query.iter().map(|(name, value)| (name, value))),
-        );
-        if access != Access::Read && self.notes.lock().journal_entry.is_none() {
-            self.write_journal();
-        }
-        let log = |line| self.debug(line);
-        let call = Call {
-            request: &request,
-            service,
-            operation: &operation,
-            access,
-            step: online.kind.step(),
-            secrets: &self.secrets,
-            log: &log,
-        };
-        let answer = online.world.send(&call).await;
-        let has_landed = match &answer {
-            Ok(response) => response.is_success() && !(service.style == Style::Graphql && is_graphql_refusal(response)),
-            Err(failure) => failure.kind == FailureKind::UnknownOutcome,
-        };
-        let mut notes = self.notes.lock();
-        notes.traffic += request.body.len() + answer.as_ref().map_or(0, |response| response.body.len());
-        if access != Access::Read && has_landed {
-            notes.landed.get_or_insert_with(|| call.name());
-        }
-        let last = match &answer {
-            Ok(response) => LastCall { account: call.describe(response), status: Some(response.status) },
-            Err(failure) => LastCall { account: failure.message.clone(), status: None },
-        };
-        match notes.traffic > limits::TRAFFIC_BYTES {
-            true => (
-                Err(Failure::new(format!(
-                    "The operation moved more than the limit of {} MiB.",
-                    limits::TRAFFIC_BYTES >> 20
-                ))),
-                None,
-            ),
-            false => (answer, Some(last)),
-        }
-    }
-}
-
-/// GraphQL refuses inside a 200: errors, and no data.
-fn is_graphql_refusal(response: &Response) -> bool {
-    crate::codec::json::parse(&response.body)
-        .is_ok_and(|reply| !reply["errors"].is_empty() && reply["data"].children().all(Value::is_null))
-}
-
-#[async_trait]
-impl Imports for Session {
-    fn admit(&self) -> anyhow::Result<()> {
-        let mut notes = self.notes.lock();
-        notes.host_calls += 1;
-        ensure!(
-            notes.host_calls <= limits::HOST_CALLS,
-            "it called the host more than the limit of {} times",
-            limits::HOST_CALLS
-        );
-        Ok(())
-    }
-
-    async fn send_all(&self, requests: Vec<Request>) -> anyhow::Result<Vec<Result<Response, Failure>>> {
-        {
-            let mut notes = self.notes.lock();
-            notes.requests += requests.len();
-            ensure!(
-                notes.requests <= limits::REQUESTS,
-                "it made more than the limit of {} requests in one operation",
-                limits::REQUESTS
-            );
-        }
-        let is_too_large = requests.iter().any(|request| request.body.len() > limits::BODY_BYTES);
-        ensure!(!is_too_large, "a request is larger than the limit of {} MiB", limits::BODY_BYTES >> 20);
-        let sending: Vec<_> = requests.into_iter().map(|request| self.send(request)).collect();
-        let (answers, calls): (Vec<_>, Vec<_>) =
-            futures::stream::iter(sending).buffered(limits::PARALLEL_REQUESTS).unzip().await;
-        self.notes.lock().last_calls = calls.into_iter().flatten().collect();
-        Ok(answers)
-    }
-
-    fn settings(&self) -> &Value {
-        &self.settings
-    }
-
-    async fn fact(&self, name: &str) -> Result<Option<String>, Failure> {
-        self.reach()?.world.fact(name).await
-    }
-
-    fn checkpoint(&self, attributes: Value) -> anyhow::Result<()> {
-        self.secrets.learn_attributes(&self.schema().attributes, &attributes);
-        // What fits is kept even if the rest does not, since it may be the only trace of the object.
-        let (mut fitting, mut misfit) = (Vec::new(), None);
-        for (name, value) in attributes.entries().iter().filter(|(_, value)| !value.is_null()) {
-            let ty = self
-                .schema()
-                .attributes
-                .get(name)
-                .filter(|attribute| !attribute.write_only)
-                .map(|attribute| attribute.value_type());
-            match ty.and_then(|ty| conform(&ty, value, Strays::Refuse).ok()).filter(Value::is_known) {
-                Some(typed) => fitting.push((name, typed)),
-                None => misfit = Some(name),
-            }
-        }
-        {
-            let mut notes = self.notes.lock();
-            let checkpoint = notes.checkpoint.get_or_insert_default();
-            fitting.into_iter().for_each(|(name, value)| checkpoint.set(name, value));
-        }
-        self.write_journal();
-        misfit.map_or(Ok(()), |name| bail!("it handed back a `{}` that does not fit the schema", excerpt(name, 100)))
-    }
-
-    async fn wait(&self, time: Duration, awaited: &str) -> Result<(), Failure> {
-        self.reach()?.world.wait(time, &excerpt(&self.secrets.redact(awaited), 300)).await
-    }
-
-    async fn lock(&self, key: &str) -> Result<(), Failure> {
-        let online = self.reach()?;
-        if !self.notes.lock().locks.contains_key(key) {
-            let guard = online.deadline.race(online.locks.acquire(key), "another resource to let go of a lock").await?;
-            self.notes.lock().locks.insert(key.into(), guard);
-        }
-        Ok(())
-    }
-
-    fn now(&self) -> u64 {
-        self.online.as_ref().map_or(0, |online| online.world.now())
-    }
-
-    fn random(&self) -> u64 {
-        self.online.as_ref().map_or(0, |online| online.world.random())
-    }
-
-    fn log(&self, message: &str) -> anyhow::Result<()> {
-        let total = {
-            let mut notes = self.notes.lock();
-            notes.log_bytes += message.len();
-            notes.log_bytes
-        };
-        ensure!(
-            total <= limits::LOG_BYTES,
-            "it logged more than the limit of {} MiB in one operation",
-            limits::LOG_BYTES >> 20
-        );
-        if log::is_debug() {
-            self.debug(message.into());
-        }
-        Ok(())
-    }
-
-    fn report(&self, severity: Severity, path: Path, message: &str) -> anyhow::Result<()> {
-        let message = printable(&self.secrets.redact(message), limits::MESSAGE_LENGTH);
-        let detail = if path.is_root() { message } else { format!("`{path}`: {message}") };
-        let summary = if severity == Severity::Error { "Invalid argument of" } else { "A note on" };
-        let report = Diagnostic { severity, summary: format!("{summary} {}", self.route.name), detail, path };
-        let mut notes = self.notes.lock();
-        ensure!(
-            notes.reports.len() < limits::DIAGNOSTICS,
-            "it reported more than the limit of {} diagnostics",
-            limits::DIAGNOSTICS
-        );
-        // A read that is repeated while a write settles reports the same again.
-        if !notes.reports.contains(&report) {
-            notes.reports.push(report);
-        }
-        Ok(())
     }
 }
 
@@ -472,7 +283,7 @@ pub async fn describe(manifest: &Arc<Manifest>, plugin: &Arc<Plugin>) -> anyhow:
         guards_warn: false,
         never_settles: false,
         verb: "describe",
-        settings: Value::Null,
+        settings: Value::Map(Default::default()),
         secrets,
         online: None,
         notes,

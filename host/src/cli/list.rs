@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::output::say;
+use crate::package::mirror::{Installed, Mirror};
+use crate::package::{Package, bundled_names};
+use crate::sandbox::Code;
+
+/// Show the installed providers, and the bundled ones
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tfwasm list --mirror terraform.d/plugins")]
+pub struct List {
+    /// The filesystem mirror [default: ./terraform.d/plugins and ~/.terraform.d/plugins]
+    #[arg(long, value_name = "DIR")]
+    mirror: Option<PathBuf>,
+}
+
+fn has_its_code(package: &Package) -> bool {
+    package.routes().all(|route| matches!(&route.plugin.code, Code::Packaged(path) if path.is_file()))
+}
+
+impl List {
+    pub fn run(self) -> Result<()> {
+        let mirrors = match &self.mirror {
+            Some(folder) => vec![Mirror::at(Some(folder))?],
+            None => vec![Mirror::at(Some("terraform.d/plugins".as_ref()))?, Mirror::at(None)?],
+        };
+        let installed: Vec<Installed> = mirrors.iter().flat_map(Mirror::installed).collect();
+        for Installed { address, version, folder } in &installed {
+            let types = Package::installed(folder)
+                .ok()
+                .filter(has_its_code)
+                .map_or("damaged; install it again with --force".into(), |package| {
+                    format!("types: {}", package.routes().count())
+                });
+            say!("{address} {version} ({types}) in {}", folder.display());
+        }
+        if installed.is_empty() {
+            say!("No provider is installed.");
+        }
+        say!("Bundled: {}", bundled_names().join(", "));
+        Ok(())
+    }
+}
