@@ -46,9 +46,8 @@ fn providers(root: &Path, out: &Path) -> Result<String> {
         for plugin in
             manifest.get("plugins").and_then(toml::Value::as_table).context("a manifest has no plugins")?.keys()
         {
-            let module = target.join(WASM).join("release").join(plugin.replace('-', "_")).with_extension("wasm");
-            write!(listed, "({plugin:?}, include_bytes!({module:?})),")?;
-            crates.push(format!("--package={plugin}"));
+            write!(listed, "({plugin:?}, include_bytes!({:?})),", out.join(plugin))?;
+            crates.push(plugin.clone());
         }
         listed += "] },";
     }
@@ -57,6 +56,11 @@ fn providers(root: &Path, out: &Path) -> Result<String> {
             println!("cargo::rerun-if-changed={}", root.join(input).display());
         }
         build_plugins(root, &target, &crates)?;
+    }
+    for name in crates {
+        let module = fs::read(target.join(WASM).join("release").join(name.replace('-', "_")).with_extension("wasm"))?;
+        let mut packed = flate2::read::DeflateEncoder::new(&module[..], flate2::Compression::default());
+        std::io::copy(&mut packed, &mut fs::File::create(out.join(name))?)?;
     }
     Ok(listed)
 }
@@ -67,13 +71,15 @@ fn build_plugins(root: &Path, target: &Path, crates: &[String]) -> Result<()> {
         .current_dir(root)
         .args(["build", "--release", "--locked", "--target", WASM, "--target-dir"])
         .arg(target)
-        .args(crates);
+        .args(crates.iter().map(|name| format!("--package={name}")));
     cargo.args(["--config", "profile.release.lto=true"]);
     // These are the host's, or clippy's.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_TARGET");
     // Panic messages would otherwise name the folders of whoever built it.
-    let registry = env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=cargo")).unwrap_or_default();
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", registry);
+    let registry =
+        env::var("CARGO_HOME").map(|home| format!("\x1f--remap-path-prefix={home}=cargo")).unwrap_or_default();
+    // A small stack leaves less memory to clear between two calls.
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("-Clink-arg=-zstack-size=262144{registry}"));
     ensure!(
         cargo.status()?.success(),
         "the bundled plugins did not build. If the target is missing: rustup target add {WASM}"

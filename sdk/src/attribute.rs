@@ -18,6 +18,11 @@ pub trait Convert: Sized {
 pub trait Attribute: Convert {
     /// All that the type alone says: its shape, whether it is required, its rules.
     fn declare() -> schema::Attribute;
+
+    /// For a struct, an object with each field's default, or null where it has none. It is much quicker than `declare`.
+    fn defaults() -> Value {
+        Value::Null
+    }
 }
 
 fn mismatch(expected: &str) -> Error {

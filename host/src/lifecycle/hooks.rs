@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tfwasm_model::schema::along;
+use tfwasm_model::schema::{Attribute, along};
 use tfwasm_model::{Path, Value};
 
 use super::session::Session;
@@ -38,10 +38,19 @@ pub async fn plan(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
 
 async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }: &Inputs) -> Result<Plan, Failure> {
     let schema = session.schema();
-    // An old state may lack a value that the provider does supply.
-    let supplied =
-        |prior| require_provider_defaults(session, &plan::draft(schema, settings, prior, config, Unset::Null));
-    supplied(prior).or_else(|_| supplied(&Value::Null))?;
+    let is_needed = |attribute: &&Attribute| attribute.is_computed() && !attribute.may_be_empty;
+    if schema
+        .attributes
+        .values()
+        .filter(is_needed)
+        .flat_map(|attribute| &attribute.default_from)
+        .any(|setting| settings[setting].is_empty())
+    {
+        // An old state may lack a value that the provider does supply.
+        let supplied =
+            |prior| require_provider_defaults(session, &plan::draft(schema, settings, prior, config, Unset::Null));
+        supplied(prior).or_else(|_| supplied(&Value::Null))?;
+    }
     let mut drafted = plan::draft(schema, settings, prior, config, Unset::Unknown);
     let changed = plan::changed(&schema.attributes, prior, &drafted);
     let change = Change {

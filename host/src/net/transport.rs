@@ -1,15 +1,16 @@
 //! Connections: proxies, certificates, reuse, and the limit on a response's size.
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use parking_lot::RwLock;
+use parking_lot::Mutex;
 use reqwest::{Certificate, Client, Identity, NoProxy, Proxy, RequestBuilder};
 
 use super::Response;
 use crate::manifest::Manifest;
-use crate::secrets::{replace_in_any_encoding, spellings};
+use crate::secrets::{Table, spellings};
 use crate::settings::Settings;
 use crate::{files, limits, timing};
 
@@ -22,7 +23,14 @@ struct Shared {
     settings: Settings,
     /// For `http` and for `https`. Loading the system's roots is slow, so it waits for the first need.
     clients: [OnceLock<Result<Client, String>>; 2],
-    credentials: RwLock<Vec<String>>,
+    credentials: Mutex<Credentials>,
+}
+
+#[derive(Default)]
+struct Credentials {
+    known: Vec<String>,
+    /// By the length of the shortest one that they hold.
+    tables: HashMap<usize, Table>,
 }
 
 /// Why there is no response.
@@ -37,22 +45,24 @@ pub struct Unanswered {
 
 impl Transport {
     pub fn new(manifest: Arc<Manifest>, settings: Settings) -> Transport {
-        Transport(Arc::new(Shared { manifest, settings, clients: Default::default(), credentials: RwLock::default() }))
+        Transport(Arc::new(Shared { manifest, settings, clients: Default::default(), credentials: Mutex::default() }))
     }
 
     /// Keeps a credential out of everything that plugins, logs and cassettes are given.
     pub fn conceal(&self, credential: &str) {
-        if !self.0.credentials.read().iter().any(|known| known == credential) {
-            self.0.credentials.write().push(credential.into());
+        let mut credentials = self.0.credentials.lock();
+        if !credentials.known.iter().any(|known| known == credential) {
+            credentials.known.push(credential.into());
+            credentials.tables.clear();
         }
     }
 
     /// The text without any credential of at least `shortest` bytes, or None if it holds none.
     pub fn scrub(&self, text: &str, shortest: usize) -> Option<String> {
-        let credentials = self.0.credentials.read();
-        let long_enough = credentials.iter().filter(|credential| credential.len() >= shortest);
-        let table: Vec<_> = long_enough.flat_map(|credential| spellings(credential, "__credential__")).collect();
-        replace_in_any_encoding(text, &table)
+        let Credentials { known, tables } = &mut *self.0.credentials.lock();
+        let long_enough = known.iter().filter(|credential| credential.len() >= shortest);
+        let build = || Table::new(long_enough.flat_map(|credential| spellings(credential, "__credential__")).collect());
+        tables.entry(shortest).or_insert_with(build).replace_escaped(text)
     }
 
     pub fn request(&self, method: http::Method, url: &str) -> Result<RequestBuilder> {

@@ -1,6 +1,7 @@
 //! A provider before it is installed: a manifest and `.wasm` components, bundled or on disk.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use crate::{files, text};
 struct Bundled {
     name: &'static str,
     manifest: &'static str,
-    /// Core modules: making components of them here spares the build script a large dependency.
+    /// Deflated core modules: making components of them here spares the build script a large dependency.
     modules: &'static [(&'static str, &'static [u8])],
 }
 
@@ -80,9 +81,13 @@ impl Source {
 
     fn components(&self) -> Result<BTreeMap<String, Vec<u8>>> {
         match &self.origin {
-            Origin::Bundled(bundled) => {
-                bundled.modules.iter().map(|(name, module)| Ok((name.to_string(), componentize(module)?))).collect()
-            }
+            Origin::Bundled(bundled) => (bundled.modules.iter())
+                .map(|(name, packed)| {
+                    let mut module = Vec::new();
+                    flate2::read::DeflateDecoder::new(*packed).read_to_end(&mut module)?;
+                    Ok((name.to_string(), componentize(&module)?))
+                })
+                .collect(),
             Origin::Folder(folder) => (self.manifest.plugins.iter())
                 .map(|(name, entry)| {
                     let wasm = files::read_below(folder, &entry.wasm_path(name.get_ref()));

@@ -39,11 +39,13 @@ impl Drafter<'_> {
         };
         let mut object: Value = attributes.iter().map(drafted).collect();
         let Some(root) = &self.root else { return object };
-        let siblings = object.clone();
-        for (name, attribute) in attributes {
+        let mut amended = Vec::new();
+        for (name, attribute) in
+            attributes.iter().filter(|(_, each)| each.applies_when.is_some() || each.allowed_when.is_some())
+        {
             let is_configured = !is_unset(attribute, &config[name], self.legacy);
             let was_withdrawn = !prior.is_null() && attribute.applies(prior, self.prior) == Some(false);
-            let withdrawn = match attribute.applies(&siblings, root) {
+            let withdrawn = match attribute.applies(&object, root) {
                 Some(false) if was_withdrawn && (self.legacy || !is_configured && attribute.is_computed()) => {
                     &prior[name]
                 }
@@ -53,8 +55,9 @@ impl Drafter<'_> {
                 None if !is_configured && !self.is_config_known && crate::schema::has_default(attribute) => &self.open,
                 _ => continue,
             };
-            object.set(name, withdrawn.clone());
+            amended.push((name, withdrawn.clone()));
         }
+        amended.into_iter().for_each(|(name, value)| object.set(name, value));
         object
     }
 

@@ -2,20 +2,19 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
+use wasmtime::Engine;
 use wasmtime::component::{Component, HasSelf, Linker};
-use wasmtime::{Config, Engine};
 
 use super::bindings::{Plugin, PluginPre};
+use super::engines;
 use super::imports::Guest;
-use crate::{files, limits, text};
+use crate::{files, text};
 
 const PACKAGE: &str = "tfwasm:plugin/resources@";
 const WIT_VERSION: &str = "1.0.0";
-const TICK: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
 pub enum Code {
@@ -24,54 +23,29 @@ pub enum Code {
     Wasm(Arc<[u8]>),
 }
 
-static ENGINE: LazyLock<Result<Engine, String>> =
-    LazyLock::new(|| start_engine().map_err(|cause| format!("{cause:#}")));
-
-fn start_engine() -> wasmtime::Result<Engine> {
-    let mut config = Config::new();
-    // Naming the target leaves out this CPU's extra features, so every machine makes the same package.
-    config.target(env!("TFWASM_TARGET"))?;
-    config
-        .epoch_interruption(true)
-        .max_wasm_stack(limits::STACK_BYTES)
-        .generate_address_map(false)
-        .wasm_backtrace_max_frames(None);
-    let engine = Engine::new(&config)?;
-    let ticking = engine.clone();
-    std::thread::Builder::new().spawn(move || {
-        loop {
-            std::thread::sleep(TICK);
-            ticking.increment_epoch();
-        }
-    })?;
-    Ok(engine)
-}
-
-fn engine() -> Result<&'static Engine> {
-    ENGINE.as_ref().map_err(|cause| anyhow!("Wasmtime cannot start: {cause}"))
-}
-
 /// Wraps a core module that was built with the SDK.
 pub fn componentize(module: &[u8]) -> Result<Vec<u8>> {
     wit_component::ComponentEncoder::default().module(module)?.validate(false).encode()
 }
 
-fn cache_entry(wasm: &[u8]) -> Result<Option<PathBuf>> {
+fn cache_entry(engine: &Engine, wasm: &[u8]) -> Option<PathBuf> {
     let mut settings = DefaultHasher::new();
-    engine()?.precompile_compatibility_hash().hash(&mut settings);
-    Ok(files::private_cache("compiled")
-        .map(|cache| cache.join(format!("{}-{:016x}.cwasm", text::sha256(wasm), settings.finish()))))
+    engine.precompile_compatibility_hash().hash(&mut settings);
+    files::private_cache("compiled")
+        .map(|cache| cache.join(format!("{}-{:016x}.cwasm", text::sha256(wasm), settings.finish())))
 }
 
 /// Native code for a component, made once for each user.
 pub fn compile(wasm: &[u8]) -> Result<Vec<u8>> {
-    let entry = cache_entry(wasm)?;
-    if let Some(compiled) = entry.as_ref().and_then(|entry| std::fs::read(entry).ok()) {
+    let entry = cache_entry(engines::plain()?, wasm);
+    // A crash may have cut an entry short.
+    let is_whole = |entry: &&PathBuf| engines::plain().is_ok_and(|engine| map_file(engine, entry).is_ok());
+    if let Some(compiled) = entry.as_ref().filter(is_whole).and_then(|entry| std::fs::read(entry).ok()) {
         return Ok(compiled);
     }
     ensure!(wasm.starts_with(b"\0asm"), "it is not WebAssembly. Name the .wasm that `tfwasm build` wrote");
     ensure!(wasm.get(6) == Some(&1), "it is a core module, not a component. `tfwasm build` makes a component of it");
-    let compiled = engine()?
+    let compiled = engines::plain()?
         .precompile_component(wasm)
         .map_err(anyhow::Error::from)
         .context("it is not a valid component. Build it again")?;
@@ -82,34 +56,28 @@ pub fn compile(wasm: &[u8]) -> Result<Vec<u8>> {
     Ok(compiled)
 }
 
-fn map_file(path: &Path) -> Result<Component> {
+fn map_file(engine: &Engine, path: &Path) -> Result<Component> {
     // SAFETY: the file is the output of `compile`, in the running binary's own package or in this user's
     // private cache. Whoever can write to those can already replace the binary or act as the user. Both are
     // only ever replaced by renaming, so the mapped bytes do not change.
-    Ok(unsafe { Component::deserialize_file(engine()?, path) }?)
+    Ok(unsafe { Component::deserialize_file(engine, path) }?)
 }
 
-fn load(wasm: &[u8]) -> Result<Component> {
-    if let Some(entry) = cache_entry(wasm)? {
-        match map_file(&entry) {
-            Ok(cached) => return Ok(cached),
-            // A crash may have cut it short.
-            Err(_) => drop(std::fs::remove_file(entry)),
-        }
+fn load(engine: &Engine, wasm: &[u8]) -> Result<Component> {
+    if let Some(cached) = cache_entry(engine, wasm).and_then(|entry| map_file(engine, &entry).ok()) {
+        return Ok(cached);
     }
     // SAFETY: the bytes are what `compile` has just returned.
-    Ok(unsafe { Component::deserialize(engine()?, compile(wasm)?) }?)
+    Ok(unsafe { Component::deserialize(engine, compile(wasm)?) }?)
 }
 
 impl Code {
-    pub(super) async fn link(&self) -> Result<PluginPre<Guest>> {
+    pub(super) async fn link(&self, engine: &'static Engine) -> Result<PluginPre<Guest>> {
         let component = match self.clone() {
-            Code::Packaged(path) => {
-                map_file(&path).context("the package is damaged; run the same `tfwasm install` again with --force")?
-            }
-            Code::Wasm(wasm) => tokio::task::spawn_blocking(move || load(&wasm)).await??,
+            Code::Packaged(path) => map_file(engine, &path)
+                .context("the package is damaged; run the same `tfwasm install` again with --force")?,
+            Code::Wasm(wasm) => tokio::task::spawn_blocking(move || load(engine, &wasm)).await??,
         };
-        let engine = engine()?;
         let shape = component.component_type();
         let version = shape.exports(engine).find_map(|(name, _)| name.strip_prefix(PACKAGE).map(String::from));
         let version = version

@@ -1,6 +1,7 @@
 //! Runs plugins. The generated WIT types go no further than this module.
 
 mod code;
+mod engines;
 mod imports;
 mod wasi;
 
@@ -14,7 +15,7 @@ use async_trait::async_trait;
 use rustix::time::{ClockId, clock_gettime};
 use tfwasm_model::nodes::{self, Node};
 use tfwasm_model::{Path, Value, convert_node};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, SemaphorePermit};
 use wasmtime::{Store, Trap};
 
 pub use code::{Code, compile, componentize};
@@ -79,20 +80,34 @@ pub struct Plugin {
     /// The SHA-256 of its `.wasm`.
     pub digest: String,
     pub code: Code,
-    linked: OnceCell<Result<bindings::PluginPre<Guest>, String>>,
+    plain: OnceCell<Result<bindings::PluginPre<Guest>, String>>,
+    pooled: OnceCell<Option<bindings::PluginPre<Guest>>>,
 }
 
 impl Plugin {
     pub fn new(name: &str, digest: String, code: Code) -> Plugin {
-        Plugin { name: name.into(), digest, code, linked: OnceCell::new() }
+        Plugin { name: name.into(), digest, code, plain: OnceCell::new(), pooled: OnceCell::new() }
+    }
+
+    /// For the pooled engine if it can take this call, and then with a slot there.
+    async fn linked(&self) -> Result<(&bindings::PluginPre<Guest>, Option<SemaphorePermit<'static>>), &String> {
+        if let Some(pooled) = self.pooled.get_or_init(|| async { self.code.link(engines::pooled()?).await.ok() }).await
+            && let Ok(slot) = engines::FREE_SLOTS.try_acquire()
+        {
+            return Ok((pooled, Some(slot)));
+        }
+        let link = async { self.code.link(engines::plain()?).await };
+        Ok((
+            self.plain.get_or_init(|| async { link.await.map_err(|cause| format!("{cause:#}")) }).await.as_ref()?,
+            None,
+        ))
     }
 
     /// Runs one export in a fresh instance.
     pub async fn call(&self, imports: Arc<dyn Imports>, type_name: &str, export: Export<'_>) -> Result<Value, Failure> {
         let crashed = |cause: String| Failure::of(FailureKind::Crashed, format!("The plugin {} {cause}", self.name));
-        let linked =
-            self.linked.get_or_init(|| async { self.code.link().await.map_err(|cause| format!("{cause:#}")) }).await;
-        let linked = linked.as_ref().map_err(|cause| crashed(format!("cannot be loaded: {cause}")))?;
+        // The slot is declared first, so that it outlasts the store.
+        let (linked, _slot) = self.linked().await.map_err(|cause| crashed(format!("cannot be loaded: {cause}")))?;
         let mut store = imports::store(linked.engine(), imports);
         let run = async { dispatch(&linked.instantiate_async(&mut store).await?, &mut store, type_name, export).await };
         let cause = match within_cpu_time(run).await {

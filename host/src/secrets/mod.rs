@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tfwasm_model::Value;
 use tfwasm_model::schema::{Attribute, Attributes};
 
-pub use search::{SHORT, Table, replace, replace_in_any_encoding, spellings};
+pub use search::{SHORT, Table, replace, spellings};
 
 use crate::plan::elements;
 

@@ -51,7 +51,8 @@ impl Table {
         Table { marks: (!pairs.is_empty()).then(build).flatten(), pairs }
     }
 
-    fn replace_escaped(&self, text: &str) -> Option<String> {
+    /// None if the text holds none of them.
+    pub fn replace_escaped(&self, text: &str) -> Option<String> {
         let Some(marks) = &self.marks else { return replace_in_any_encoding(text, &self.pairs) };
         let possible: BTreeSet<usize> =
             marks.find_overlapping_iter(text).map(|found| found.pattern().as_usize()).collect();
@@ -90,7 +91,7 @@ fn repack(packed: &str, table: &Table) -> Option<String> {
 }
 
 /// Replaces the first of each pair by the second, in one pass and longest first. None if none occurs.
-pub fn replace_in_any_encoding(text: &str, table: &[(impl AsRef<str>, impl AsRef<str>)]) -> Option<String> {
+fn replace_in_any_encoding(text: &str, table: &[(impl AsRef<str>, impl AsRef<str>)]) -> Option<String> {
     let mut found: Vec<(usize, usize, &str)> = Vec::new();
     for (secret, replacement) in table.iter().map(|(secret, replacement)| (secret.as_ref(), replacement.as_ref())) {
         // No encoding changes a letter or digit, so those at the start make a quick search.

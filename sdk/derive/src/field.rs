@@ -115,6 +115,20 @@ impl Field {
         }
     }
 
+    /// A statement that adds its default to the map `entries`.
+    pub fn default(&self) -> TokenStream {
+        let Field { name, ty, .. } = self;
+        match self.options.values("default").next() {
+            _ if self.has("flatten") => {
+                quote!(entries.extend(<#ty as ::tfwasm_sdk::Attribute>::defaults().entries().clone());)
+            }
+            Some(value) => {
+                quote_spanned!(value.span()=> entries.insert(#name.into(), ::tfwasm_sdk::Value::from(#value));)
+            }
+            None => quote!(entries.insert(#name.into(), ::tfwasm_sdk::Value::Null);),
+        }
+    }
+
     /// An initialiser for this field from the object `value`.
     pub fn read(&self, blank_is_unset: bool) -> TokenStream {
         let Field { ident, name, .. } = self;

@@ -25,6 +25,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let siblings = (!fields.iter().any(|field| field.has("flatten"))).then_some(names.as_slice());
     let declarations: Vec<_> = fields.iter().map(|field| field.declare(siblings)).collect::<Result<_>>()?;
     let conversions = views::conversions(ident, &fields.iter().map(|field| (field, false)).collect::<Vec<_>>());
+    let defaults = fields.iter().map(Field::default);
     let top_level = match options.text("resource")?.or(options.text("data_source")?) {
         Some(name) => top_level(input, name, &options, &fields)?,
         None if options.all().next().is_none() => quote!(),
@@ -44,6 +45,13 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 let mut attributes = schema::Attributes::new();
                 #(#declarations)*
                 ::tfwasm_sdk::internal::nested(attributes)
+            }
+
+            #[allow(unused_mut)]
+            fn defaults() -> ::tfwasm_sdk::Value {
+                let mut entries = ::tfwasm_sdk::Map::new();
+                #(#defaults)*
+                ::tfwasm_sdk::Value::Map(entries)
             }
         }
 

@@ -81,7 +81,7 @@ fn flags(input: &DeriveInput, fields: &[Field]) -> TokenStream {
     let (visibility, name) = (&input.vis, format_ident!("{}Fields", input.ident));
     let idents: Vec<_> = fields.iter().map(|field| &field.ident).collect();
     let tests = fields.iter().map(|field @ Field { name, ty, .. }| match field.has("flatten") {
-        true => quote!(::tfwasm_sdk::internal::attributes_of::<#ty>().keys().any(|name| is_flagged(name))),
+        true => quote!(<#ty as ::tfwasm_sdk::Attribute>::defaults().entries().keys().any(|name| is_flagged(name))),
         false => quote!(is_flagged(#name)),
     });
     quote! {

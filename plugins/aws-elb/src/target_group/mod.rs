@@ -90,7 +90,7 @@ impl Resource for TargetGroup {
             "TargetControlPort": plan.target_control_port,
         });
         let arn = elb.create(&KIND, merged(group, plan.check_parameters()), &plan.tagged)?;
-        let (initial, traffic) = (Settings::from_value(&settings::defaults())?, plan.traffic());
+        let (initial, traffic) = (Settings::from_value(&Settings::defaults())?, plan.traffic());
         elb.set_attributes(&KIND, &arn, &initial.write(traffic), &plan.settings.write(traffic))?;
         Ok(TargetGroupKey { id: arn.clone(), arn })
     }
@@ -112,7 +112,7 @@ impl Resource for TargetGroup {
         tags::plan(draft);
         // Modules pass "" to mean the default.
         if draft.plan_value["deregistration_delay"].is_empty() {
-            draft.set("deregistration_delay", settings::defaults().take("deregistration_delay"));
+            draft.set("deregistration_delay", Settings::defaults().take("deregistration_delay"));
         }
         // Mitigation that is no longer configured must not outlive the one algorithm that allows it.
         if draft.plan.settings.mitigates_in_vain() {

@@ -175,10 +175,6 @@ struct Routing {
 }
 
 /// What a new group has without being told.
-pub fn defaults() -> Value {
-    attributes::defaults::<Settings>(&Value::Null)
-}
-
 fn keys(wanted: impl Fn(&[Traffic]) -> bool) -> Vec<Key<'static>> {
     KEYS.iter().filter(|(_, kinds)| wanted(kinds)).map(|(key, _)| *key).collect()
 }
@@ -206,7 +202,7 @@ impl Settings {
         let unlisted = match prior {
             Some(prior) => {
                 let lacking = keys(|kinds| !kinds.contains(&traffic));
-                attributes::read_over::<Value>(defaults(), &attributes::write(prior, &lacking), &lacking)?
+                attributes::read_over::<Value>(Settings::defaults(), &attributes::write(prior, &lacking), &lacking)?
             }
             None => Value::Null,
         };
@@ -221,7 +217,7 @@ impl Settings {
     }
 
     pub fn validate(&self, traffic: Traffic, protocol: &str, report: &Report) {
-        let (values, defaults) = (self.to_value(), defaults());
+        let (values, defaults) = (self.to_value(), Settings::defaults());
         let asks_for = |name: &str| !values[name].is_zero() && values[name] != defaults[name];
         for (name, _) in keys(|kinds| !kinds.contains(&traffic)).into_iter().filter(|(name, _)| asks_for(name)) {
             match traffic.has_addresses() && name != "lambda_multi_value_headers_enabled" {
