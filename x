@@ -102,7 +102,9 @@ test)
   build
   cd "$root"
   if [ $# -eq 0 ]; then
-    TFWASM_WAIT_SCALE=0 cargo test --release --locked -p tfwasm -p tfwasm-model
+    # Unit tests compile the host again, which is quick only without optimisation.
+    cargo test --release --locked --lib -p tfwasm -p tfwasm-model --config profile.release.package.tfwasm.opt-level=0
+    TFWASM_WAIT_SCALE=0 cargo test --release --locked --test in_process
     tfwasm test
     tfwasm check
   fi

@@ -14,7 +14,7 @@ from tasks.terraform import ROOT
 
 def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
     is_left_over = Path(member.name).name.startswith(".") or ".tfstate" in member.name
-    return None if is_left_over else member.replace(uid=0, gid=0, uname="", gname="")
+    return None if is_left_over else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def dist(out: Path) -> Path:

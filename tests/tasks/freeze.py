@@ -1,6 +1,7 @@
 """`./x freeze`: keeps what users of this version will have, in tests/released/VERSION, for every later one to pass."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -70,7 +71,9 @@ def freeze_plugin(folder: Path, scratch: Path) -> None:
     """A provider of `tfwasm new`: its source, manifest, compiled plugin and cassettes, and an override by it."""
     made = scratch / "acme"
     tfwasm("new", made)
-    tfwasm("build", made)
+    # Panic messages would otherwise name this machine's folders.
+    hidden = f"--remap-path-prefix={Path.home()}=home --remap-path-prefix={scratch}=."
+    tfwasm("build", made, env={**os.environ, "RUSTFLAGS": hidden})
     for part in ("src", "scenarios"):
         shutil.copytree(made / part, folder / part)
     wasm = shutil.copy(made / "target/tfwasm/acme.wasm", folder)

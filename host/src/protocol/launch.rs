@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::*;
+use futures::future::{BoxFuture, FutureExt, Shared};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_rustls::TlsAcceptor;
@@ -21,6 +23,8 @@ pub const COOKIE: (&str, &str) =
     ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");
 /// The longest socket path that every Unix takes.
 const SOCKET_PATH_BYTES: usize = 100;
+
+type Opening = Shared<BoxFuture<'static, Option<Arc<Server>>>>;
 
 pub fn is_launched_by_terraform() -> bool {
     // A provisioner or a credential helper may inherit the cookie, and it passes arguments.
@@ -65,31 +69,39 @@ pub async fn serve() -> Result<ExitCode> {
 
     // The package is read while Terraform connects. `current_exe` would resolve a link out of it.
     let executable = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let server = Arc::new(Server::open(executable.parent().unwrap_or(Path::new("."))).await);
+    let open = async move { Arc::new(Server::open(executable.parent().unwrap_or(Path::new("."))).await) };
+    let opening: Opening = tokio::spawn(open).map(Result::ok).boxed().shared();
+    let has_shut_down =
+        || opening.peek().is_some_and(|server| server.as_ref().is_none_or(|server| server.has_shut_down()));
     let mut connections = tokio::task::JoinSet::new();
     let mut heartbeat = tokio::time::interval(Duration::from_millis(250));
     loop {
         tokio::select! {
-            accepted = listener.accept() => drop(connections.spawn(connect(server.clone(), acceptor.clone(), accepted?.0))),
-            Some(_) = connections.join_next() => if server.has_shut_down() { break },
-            _ = terminations.recv() => server.stop().await,
+            accepted = listener.accept() => drop(connections.spawn(connect(opening.clone(), acceptor.clone(), accepted?.0))),
+            Some(_) = connections.join_next() => if has_shut_down() { break },
+            _ = terminations.recv() => if let Some(server) = opening.clone().await { server.stop().await },
             // A killed Terraform tells nobody.
-            _ = heartbeat.tick() => if parent_id() != parent || server.has_shut_down() && connections.is_empty() { break },
+            _ = heartbeat.tick() => if parent_id() != parent || has_shut_down() && connections.is_empty() { break },
         }
     }
-    server.shut_down().await;
+    opening.await.context("the package could not be opened")?.shut_down().await;
     Ok(ExitCode::SUCCESS)
 }
 
-async fn connect(server: Arc<Server>, acceptor: Option<TlsAcceptor>, stream: UnixStream) {
-    let served = match acceptor {
-        None => grpc::serve_connection(server.clone(), stream).await,
+async fn connect(opening: Opening, acceptor: Option<TlsAcceptor>, stream: UnixStream) {
+    match acceptor {
+        None => converse(opening, stream).await,
         Some(acceptor) => match acceptor.accept(stream).await {
-            Ok(secured) => grpc::serve_connection(server.clone(), secured).await,
-            Err(cause) => return log::error(&format!("the TLS handshake with Terraform failed: {cause}")),
+            Ok(secured) => converse(opening, secured).await,
+            Err(cause) => log::error(&format!("the TLS handshake with Terraform failed: {cause}")),
         },
-    };
-    if let Some(cause) = served.err().filter(|_| !server.has_shut_down()) {
+    }
+}
+
+async fn converse(opening: Opening, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
+    let Some(server) = opening.await else { return };
+    if let Some(cause) = grpc::serve_connection(server.clone(), stream).await.err().filter(|_| !server.has_shut_down())
+    {
         log::debug(&format!("the connection to Terraform ended: {cause}"));
     }
 }

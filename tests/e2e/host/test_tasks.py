@@ -19,7 +19,7 @@ def test_the_archive_runs_the_aws_example_with_no_tools_but_terraform(tmp_path):
     with tarfile.open(dist(tmp_path)) as archive:
         archive.extractall(tmp_path / "unpacked", filter="data")
     (folder,) = (tmp_path / "unpacked").iterdir()
-    assert b"tfwasm-tools" not in (folder / "tfwasm").read_bytes(), "it names a folder of the build machine"
+    assert subprocess.check_output(["patchelf", "--print-rpath", folder / "tfwasm"]).strip() == b""
 
     install = [folder / "tfwasm", "install", "aws", "--mirror", tmp_path / "mirror", "--source", "hashicorp/aws"]
     subprocess.run(install, env={}, cwd=tmp_path, check=True)
