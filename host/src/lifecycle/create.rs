@@ -67,7 +67,7 @@ fn with_generated_names(session: &Session, planned: &Value) -> Value {
 }
 
 /// Such as `name = "web"`. None if the type has no natural key, or the API will choose it.
-fn natural_key(session: &Session, given: &Value) -> Option<String> {
+pub fn natural_key(session: &Session, given: &Value) -> Option<String> {
     let names = &session.schema().natural_key;
     let is_open = |name: &String| {
         !given[name].is_known() && !session.schema().attributes.get(name).is_some_and(|part| part.may_be_empty)

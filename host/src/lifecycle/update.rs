@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::create::natural_key;
 use super::session::Session;
 use super::{Inputs, Outcome, settle};
 use crate::plan::{self, legacy};
@@ -23,7 +24,21 @@ pub async fn update(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     };
     match settled {
         Ok(outcome) => outcome,
-        Err(failure) => Outcome::of(settle::truth(session, session.known(prior)).await).with(session.diagnose(failure)),
+        Err(mut failure) => {
+            let state = settle::truth(session, session.known(prior)).await;
+            // An object that has only its name to go by is out of sight once that has changed.
+            let may_have_moved = |key: &String| {
+                session.landed().is_some()
+                    && natural_key(session, &legacy::for_plugin(schema, &state)).as_ref() != Some(key)
+            };
+            let changes_key = schema.natural_key.iter().any(|name| changed.contains(name));
+            if let Some(key) = natural_key(session, &given).filter(|key| changes_key && may_have_moved(key)) {
+                failure.message += &format!(
+                    "\n\nThe object may exist with {key} already. If the next plan would create it, import it instead."
+                );
+            }
+            Outcome::of(state).with(session.diagnose(failure))
+        }
     }
 }
 

@@ -63,11 +63,11 @@ impl Sweep {
                     let is_untracked =
                         kind == Kind::Create && outcome.state.is_null() && stand_in.objects().await != before;
                     // With a name to look up, only a lasting outage can hide the object.
-                    let cannot_be_found = how == "outage" || applier.route.schema.natural_key.is_empty();
-                    if is_untracked
-                        && cannot_be_found
-                        && error.as_ref().is_some_and(|error| error.contains("may exist"))
-                    {
+                    let cannot_be_found = how == "outage" || !has_name(applier.route, &inputs.planned);
+                    let is_told = cannot_be_found && error.as_ref().is_some_and(|error| error.contains("may exist"));
+                    let is_renamed =
+                        kind == Kind::Update && is_told && applier.refresh(outcome.state.clone()).await?.is_null();
+                    if is_told && (is_untracked || is_renamed) {
                         self.told.push(trial);
                         continue;
                     }
@@ -124,6 +124,12 @@ impl Sweep {
         });
         lacking.map(|(route, kind)| format!("no scenario can {} {}", kind.verb(), route.name)).collect()
     }
+}
+
+/// Whether the natural key is known before the API answers, as a subnet's is not when a pool gives its block.
+fn has_name(Route { schema, .. }: &Route, planned: &Value) -> bool {
+    let is_ours = |name: &String| planned[name].is_known() || schema.attributes[name].generate.is_some();
+    !schema.natural_key.is_empty() && schema.natural_key.iter().all(is_ours)
 }
 
 fn changes_in_place(attribute: &Attribute) -> bool {
