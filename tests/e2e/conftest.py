@@ -1,9 +1,8 @@
 import itertools
-import tomllib
 
 import pytest
 
-from tasks.terraform import ROOT, Workspace, install
+from tasks.terraform import Workspace, install, replaced_by
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +12,7 @@ def mirror(tmp_path_factory):
 
     def installed(provider):
         if provider not in mirrors:
-            source = tomllib.loads((ROOT / "providers" / f"{provider}.toml").read_text())["replaces"]
+            source = replaced_by(provider)
             mirrors[provider] = install(provider, tmp_path_factory.mktemp(provider), source)
         return mirrors[provider]
 

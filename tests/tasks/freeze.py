@@ -7,17 +7,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import clouds
-from tasks.terraform import ROOT, Workspace, install
+from tasks.terraform import PROVIDERS, ROOT, Workspace, install, replaced_by
 
 RELEASED = ROOT / "tests" / "released"
 CLOUDS = {"aws": "aws_strict", "openstack": "openstack_fake"}
-PROVIDERS = sorted(file.stem for file in (ROOT / "providers").glob("*.toml"))
 
 
 def tfwasm(*arguments: str | Path, **options: Any) -> str:
@@ -56,7 +54,7 @@ def write_lines(file: Path, lines: set[str]) -> None:
 
 
 def freeze_provider(name: str, folder: Path, scratch: Path) -> None:
-    source = tomllib.loads((ROOT / "providers" / f"{name}.toml").read_text())["replaces"]
+    source = replaced_by(name)
     config = ROOT / "examples" / name / "main.tf"
     with clouds.load(CLOUDS.get(name, name)) as cloud:
         space = Workspace(scratch / name, config.read_text(), install(name, scratch / "mirror", source), cloud)

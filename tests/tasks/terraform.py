@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,18 @@ from typing import Any
 from clouds.kit import Cloud
 
 ROOT = Path(__file__).resolve().parents[2]
+PROVIDERS = sorted(file.stem for file in (ROOT / "providers").glob("*.toml"))
 REGISTRIES = {"terraform": "registry.terraform.io", "tofu": "registry.opentofu.org"}
 
 
 def executable(cli: str) -> str:
     """`cli` is "terraform", "terraform-1.5" or "tofu"."""
     return os.environ["TERRAFORM_1_5"] if cli == "terraform-1.5" else cli
+
+
+def replaced_by(provider: str) -> str:
+    """The address that a bundled provider stands in for."""
+    return str(tomllib.loads((ROOT / "providers" / f"{provider}.toml").read_text())["replaces"])
 
 
 def install(provider: str | Path, mirror: Path, source: str, version: str = "1.0.0", *options: str | Path) -> Path:

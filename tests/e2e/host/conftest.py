@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from clouds.probe import StandIn
-from e2e.host.support import HEADER, Built, tfwasm
+from e2e.host.support import HEADER, TARGET, Built, tfwasm
 from tasks.terraform import ROOT, Workspace
 
 PLUGINS = ROOT / "tests" / "plugins"
@@ -16,11 +16,10 @@ PLUGINS = ROOT / "tests" / "plugins"
 def build(built):
     manifest = (PLUGINS / "tfwasm.toml").read_text()
     mended = manifest.replace('crate = "reports"', 'crate = "mended"')
-    target = os.environ.get("CARGO_TARGET_DIR", str(ROOT / "providers" / "target"))
     for folder, text in [(built.faulty, manifest), (built.mended, mended)]:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "tfwasm.toml").write_text(re.sub('^crate = "', f'crate = "{PLUGINS}/', text, flags=re.M))
-        tfwasm("build", folder, CARGO_TARGET_DIR=target, **built.cache).ok()
+        tfwasm("build", folder, CARGO_TARGET_DIR=TARGET, **built.cache).ok()
     shutil.copy(PLUGINS / "null.toml", built.faulty)
     tfwasm("install", built.faulty, "--mirror", built.mirror, **built.cache).ok()
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clouds.kit import reply
-from tasks.terraform import Run
+from tasks.terraform import ROOT, Run
 
 HEADER = """
 terraform {
@@ -20,6 +20,8 @@ terraform {
   }
 }
 """
+# Every plugin that a test builds goes here, so that the SDK's dependencies are compiled once.
+TARGET = os.environ.get("CARGO_TARGET_DIR", str(ROOT / "providers" / "target"))
 PATIENCE = 300  # seconds after which a test that waits for an event gives up
 
 

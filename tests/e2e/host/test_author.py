@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from e2e.host.support import tfwasm
-from tasks.terraform import ROOT, Run
+from e2e.host.support import TARGET, tfwasm
+from tasks.terraform import PROVIDERS, ROOT, Run
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def machine(tmp_path, built):
         "TFWASM_WAIT_SCALE": "0",
         "CARGO_HOME": os.environ.get("CARGO_HOME", str(Path.home() / ".cargo")),
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
-        "CARGO_TARGET_DIR": os.environ.get("CARGO_TARGET_DIR", str(ROOT / "providers" / "target")),
+        "CARGO_TARGET_DIR": TARGET,
         **built.cache,
     }
 
@@ -171,6 +171,6 @@ def test_a_new_provider_passes_under_any_name_and_a_mistake_in_a_derive_points_a
         assert all(phrase in said[number] for number, phrase in expected.items()), said
 
 
-@pytest.mark.parametrize("provider", sorted(file.stem for file in (ROOT / "providers").glob("*.toml")))
+@pytest.mark.parametrize("provider", PROVIDERS)
 def test_our_reference_pages_are_not_stale(provider):
     tfwasm("docs", provider, "--out", ROOT / "docs/reference" / provider, "--check").ok()

@@ -1,7 +1,6 @@
 """What users made and stored with each release works in this version. Never change tests/released to pass."""
 
 import json
-import os
 import re
 import shutil
 import tomllib
@@ -9,7 +8,7 @@ import tomllib
 import pytest
 
 import clouds
-from e2e.host.support import tfwasm
+from e2e.host.support import TARGET, tfwasm
 from tasks.freeze import CLOUDS, RELEASED, flags, outline
 from tasks.terraform import ROOT, Workspace, install
 
@@ -70,8 +69,7 @@ def test_a_plugins_source_builds_with_this_sdk(release, tmp_path, built):
     with (project / "tfwasm.toml").open("a") as manifest:
         manifest.write('crate = "."\n')
 
-    target = os.environ.get("CARGO_TARGET_DIR", str(ROOT / "providers" / "target"))
-    tfwasm("build", project, CARGO_TARGET_DIR=target, **built.cache).ok()
+    tfwasm("build", project, CARGO_TARGET_DIR=TARGET, **built.cache).ok()
     tfwasm("test", project, **built.cache).ok()
 
 
