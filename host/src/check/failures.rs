@@ -2,7 +2,7 @@
 
 use tfwasm_model::Path;
 
-use super::stage::Script;
+use super::stage::{Run, Script};
 use super::{Case, Fault, Subject};
 use crate::cassette::Answer;
 use crate::lifecycle::{Kind, NOT_AS_PLANNED};
@@ -43,13 +43,13 @@ pub async fn check(subject: &Subject) {
 }
 
 async fn hear_guards(subject: &Subject, case: &Case) {
+    let Run { outcome, sent, .. } = subject.run(case, &case.operation, Script::of(case)).await;
     // The recording may hold stale reads before the last, and this run waits for none.
     if case.record.result.diagnostics.iter().all(|said| !said.summary.ends_with(NOT_AS_PLANNED))
-        && case.record.exchanges.len() != subject.run(case, &case.operation, Script::of(case)).await.sent.len()
+        && case.record.exchanges.len() != sent.len()
     {
         return;
     }
-    let outcome = subject.run(case, &case.operation, Script::of(case)).await.outcome;
     for said in outcome.diagnostics.iter().filter(|said| said.summary.ends_with(NOT_AS_PLANNED)) {
         let finding = said.detail.split("\n\n").next().unwrap_or_default();
         subject.report(

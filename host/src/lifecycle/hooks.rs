@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tfwasm_model::schema::{Attribute, along};
+use tfwasm_model::schema::{Schema, along};
 use tfwasm_model::{Path, Value};
 
 use super::session::Session;
@@ -38,14 +38,7 @@ pub async fn plan(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
 
 async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }: &Inputs) -> Result<Plan, Failure> {
     let schema = session.schema();
-    let is_needed = |attribute: &&Attribute| attribute.is_computed() && !attribute.may_be_empty;
-    if schema
-        .attributes
-        .values()
-        .filter(is_needed)
-        .flat_map(|attribute| &attribute.default_from)
-        .any(|setting| settings[setting].is_empty())
-    {
+    if needed_settings(schema).any(|(_, setting)| settings[setting].is_empty()) {
         // An old state may lack a value that the provider does supply.
         let supplied =
             |prior| require_provider_defaults(session, &plan::draft(schema, settings, prior, config, Unset::Null));
@@ -100,15 +93,18 @@ async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }
     }
 }
 
+/// The attributes that must have a value, each with the setting that is its default.
+fn needed_settings(schema: &Schema) -> impl Iterator<Item = (&String, &String)> {
+    let needed = schema.attributes.iter().filter(|(_, attribute)| attribute.is_computed() && !attribute.may_be_empty);
+    needed.filter_map(|(name, attribute)| Some((name, attribute.default_from.as_ref()?)))
+}
+
 /// A region or project that neither the resource nor the provider gives.
 pub fn require_provider_defaults(session: &Session, object: &Value) -> Result<(), Failure> {
-    for (name, attribute) in &session.schema().attributes {
-        let is_needed = attribute.is_computed() && !attribute.may_be_empty && object[name].is_empty();
-        if let Some(setting) = attribute.default_from.as_ref().filter(|_| is_needed) {
-            let message =
-                format!("There is no {setting}. Set it on the resource, or set {}.", session.manifest.places(setting));
-            return Err(Failure::new(message).at(Path::root().join(name)));
-        }
-    }
-    Ok(())
+    let Some((name, setting)) = needed_settings(session.schema()).find(|(name, _)| object[name].is_empty()) else {
+        return Ok(());
+    };
+    let message =
+        format!("There is no {setting}. Set it on the resource, or set {}.", session.manifest.places(setting));
+    Err(Failure::new(message).at(Path::root().join(name)))
 }

@@ -85,32 +85,10 @@ pub struct TransportSettings {
 
 impl TransportSettings {
     fn names(&self) -> impl Iterator<Item = &String> {
-        let TransportSettings {
-            http_proxy,
-            https_proxy,
-            no_proxy,
-            ca_bundle,
-            client_certificate,
-            client_key,
-            insecure,
-            max_retries,
-            request_timeout,
-            user_agent,
-        } = self;
-        [
-            http_proxy,
-            https_proxy,
-            no_proxy,
-            ca_bundle,
-            client_certificate,
-            client_key,
-            insecure,
-            max_retries,
-            request_timeout,
-            user_agent,
-        ]
-        .into_iter()
-        .flatten()
+        let proxies = [&self.http_proxy, &self.https_proxy, &self.no_proxy];
+        let tls = [&self.ca_bundle, &self.client_certificate, &self.client_key, &self.insecure];
+        let requests = [&self.max_retries, &self.request_timeout, &self.user_agent];
+        proxies.into_iter().chain(tls).chain(requests).flatten()
     }
 }
 

@@ -3,11 +3,9 @@
 use tfwasm_model::Type;
 use tfwasm_model::schema::{Attribute, Attributes, Format, Mode, Nesting};
 
-const GROUPS: [&str; 4] = ["Required", "Optional", "Read-Only", "Refused at plan"];
+use crate::text::quoted;
 
-pub fn quoted(names: &[String]) -> String {
-    crate::text::quoted(names, ", ")
-}
+const GROUPS: [&str; 4] = ["Required", "Optional", "Read-Only", "Refused at plan"];
 
 /// Paragraphs.
 pub fn sections(attributes: &Attributes) -> Vec<String> {
@@ -47,7 +45,11 @@ fn add(attributes: &Attributes, prefix: &str, parts: &mut Vec<String>) {
         if !lines.is_empty() {
             parts.push(if prefix.is_empty() { format!("### {title}") } else { format!("{title}:") });
             parts.push(
-                lines.iter().map(|(names, text)| format!("- {} {text}", quoted(names))).collect::<Vec<_>>().join("\n"),
+                lines
+                    .iter()
+                    .map(|(names, text)| format!("- {} {text}", quoted(names, ", ")))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
             );
         }
     }
@@ -97,7 +99,7 @@ fn type_name(ty: &Type) -> String {
         Type::Set(element) => format!("Set of {}", type_name(element)),
         Type::Map(element) => format!("Map of {}", type_name(element)),
         Type::Tuple(_) => "Tuple".into(),
-        Type::Object(fields) => format!("Object with {}", quoted(&Vec::from_iter(fields.keys().cloned()))),
+        Type::Object(fields) => format!("Object with {}", quoted(fields.keys(), ", ")),
     }
 }
 
@@ -122,7 +124,7 @@ fn format_name(format: Format) -> &'static str {
 }
 
 fn rules(attribute: &Attribute) -> Vec<String> {
-    let listed = |lead: &str, names: &[String]| (!names.is_empty()).then(|| format!("{lead} {}.", quoted(names)));
+    let listed = |lead: &str, names: &[String]| (!names.is_empty()).then(|| format!("{lead} {}.", quoted(names, ", ")));
     let when = |lead: &str, condition: &Option<tfwasm_model::Condition>| {
         condition.as_ref().map(|condition| format!("{lead} `{condition}`."))
     };

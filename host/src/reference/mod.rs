@@ -9,6 +9,7 @@ use tfwasm_model::schema::{Attribute, Attributes};
 use crate::manifest::Manifest;
 use crate::package::address::Address;
 use crate::package::{Package, Route};
+use crate::text::quoted;
 
 /// How every page starts.
 pub const MARK: &str = "---\n# Written by `tfwasm docs`. Change the schema, not this page.\n";
@@ -99,11 +100,11 @@ fn page(provider: &str, route: &Route, original: Option<&Route>) -> String {
         ));
     }
     parts.extend(schema.identity.iter().map(|identity| {
-        let optional = (!identity.optional.is_empty())
-            .then(|| format!(", and optionally {}", attributes::quoted(&identity.optional)));
+        let optional =
+            (!identity.optional.is_empty()).then(|| format!(", and optionally {}", quoted(&identity.optional, ", ")));
         format!(
             "An `import` block may give an `identity` instead, with {}{}.",
-            attributes::quoted(&identity.required),
+            quoted(&identity.required, ", "),
             optional.unwrap_or_default()
         )
     }));
