@@ -43,7 +43,7 @@ fn push(value: &Value, nodes: &mut Vec<Node>) -> u32 {
         Value::Null => Node::Null,
         Value::Unknown => Node::Unknown,
         Value::Bool(flag) => Node::Boolean(*flag),
-        Value::Number(number) => Node::Number(number.to_string()),
+        Value::Number(number) => Node::Number(number.as_str().into()),
         Value::String(text) => Node::Text(text.clone()),
         Value::List(items) => Node::Items(items.iter().map(|item| push(item, nodes)).collect()),
         Value::Map(entries) => {

@@ -45,6 +45,13 @@ impl FromStr for Number {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Number, String> {
+        // Most numbers are whole, and spelled canonically already.
+        if text.len() <= MAX_DIGITS
+            && matches!(text.as_bytes(), [b'0'] | [b'1'..=b'9', ..])
+            && text.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            return Ok(Number(text.into()));
+        }
         let (sign, unsigned) = match text.strip_prefix('-') {
             Some(rest) => ("-", rest),
             None => ("", text.strip_prefix('+').unwrap_or(text)),

@@ -72,7 +72,7 @@ impl Value {
         match self {
             Value::String(text) => Some(text.into()),
             Value::Number(number) => Some(number.as_str().into()),
-            Value::Bool(flag) => Some(flag.to_string().into()),
+            Value::Bool(flag) => Some(if *flag { "true" } else { "false" }.into()),
             _ => None,
         }
     }
@@ -90,6 +90,13 @@ impl Value {
         match self {
             Value::Map(entries) => entries,
             _ => &NO_ENTRIES,
+        }
+    }
+
+    pub fn into_entries(self) -> Map {
+        match self {
+            Value::Map(entries) => entries,
+            _ => Map::new(),
         }
     }
 
@@ -146,6 +153,11 @@ impl Value {
 
     pub fn with_unknowns_as_null(&self) -> Value {
         self.map_leaves(&mut |leaf| if leaf.is_unknown() { Value::Null } else { leaf.clone() })
+    }
+
+    /// As [`Value::with_unknowns_as_null`], with no copy if there is no unknown.
+    pub fn as_known(&self) -> Cow<'_, Value> {
+        if self.is_known() { Cow::Borrowed(self) } else { Cow::Owned(self.with_unknowns_as_null()) }
     }
 }
 

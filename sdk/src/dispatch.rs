@@ -40,7 +40,7 @@ pub struct ResourceEntry {
 }
 
 fn view<V: Convert>(value: &Value) -> Result<V> {
-    V::from_value(&value.with_unknowns_as_null())
+    V::from_value(&value.as_known())
 }
 
 fn resource_schema<R: Resource>(name: &str) -> schema::Schema {
@@ -64,7 +64,8 @@ pub fn resource<R: Managed>() -> ResourceEntry {
         names: R::NAMES,
         schema: resource_schema::<R>,
         validate: |name, config| {
-            if let Some((report, seen)) = Report::begin(config, || resource_schema::<R>(name).attributes) {
+            let report = Report { config };
+            if let Some(seen) = report.seen(|| resource_schema::<R>(name).attributes) {
                 R::validate(&view(&seen)?, &report);
             }
             Ok(())

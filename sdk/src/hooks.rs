@@ -1,5 +1,7 @@
 //! What `update`, `plan` and `validate` are given.
 
+use std::borrow::Cow;
+
 use tfwasm_model::schema::{self, Attributes};
 use tfwasm_model::{Type, Value};
 
@@ -19,7 +21,7 @@ impl<R: Schema> Change<R> {
     pub(crate) fn new(prior: &Value, planned: &Value, changed: &[String]) -> Result<Self> {
         Ok(Change {
             prior: Convert::from_value(prior)?,
-            plan: Convert::from_value(&planned.with_unknowns_as_null())?,
+            plan: Convert::from_value(&planned.as_known())?,
             changed: Fields::flag(&|name| changed.iter().any(|changed| changed == name)),
         })
     }
@@ -45,7 +47,7 @@ impl<R: Schema> Draft<R> {
     pub(crate) fn new(prior: Value, planned: Value, changed: &[String]) -> Result<Self> {
         Ok(Draft {
             prior: Convert::from_value(&prior)?,
-            plan: Convert::from_value(&planned.with_unknowns_as_null())?,
+            plan: Convert::from_value(&planned.as_known())?,
             changed: Fields::flag(&|name| changed.iter().any(|changed| changed == name)),
             unknown: Fields::flag(&|name| !planned[name].is_known()),
             prior_value: prior,
@@ -75,17 +77,19 @@ impl<R: Schema> Draft<R> {
 
 /// Where `validate` puts its findings. Paths are dotted, as `health_check.0.timeout`.
 pub struct Report {
-    config: Value,
+    pub(crate) config: Value,
 }
 
 impl Report {
     /// What a string reads as while its value is not known.
     pub const UNKNOWN: &str = "(known after apply)";
 
-    /// The report and the configuration as `validate` sees it. None while too little is known to judge.
-    pub(crate) fn begin(config: Value, attributes: impl FnOnce() -> Attributes) -> Option<(Report, Value)> {
-        let seen = if config.is_known() { config.clone() } else { stand_in_object(&attributes(), &config)? };
-        Some((Report { config }, seen))
+    /// The configuration as `validate` sees it. None while too little is known to judge.
+    pub(crate) fn seen(&self, attributes: impl FnOnce() -> Attributes) -> Option<Cow<'_, Value>> {
+        match self.config.is_known() {
+            true => Some(Cow::Borrowed(&self.config)),
+            false => stand_in_object(&attributes(), &self.config).map(Cow::Owned),
+        }
     }
 
     pub fn is_known(&self, path: &str) -> bool {

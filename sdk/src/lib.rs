@@ -36,6 +36,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod internal {
     pub use serde;
+    pub use talc::wasm::{WasmDynamicTalc, new_wasm_dynamic_allocator};
 
     pub use crate::attribute::{as_list_of_one, as_set, attributes_of, field, list_of_one, nested, unless_blank};
     pub use crate::dispatch::{Catalog, DataEntry, Exports, ResourceEntry, data_source, resource};
@@ -71,6 +72,10 @@ macro_rules! export {
 
         #[cfg(target_arch = "wasm32")]
         const _: () = {
+            // A call spends much of its time allocating, and this is quicker than the standard library's.
+            #[global_allocator]
+            static ALLOCATOR: $crate::internal::WasmDynamicTalc = $crate::internal::new_wasm_dynamic_allocator();
+
             type Plugin = $crate::internal::Exports<PluginTypes>;
             $crate::internal::bindings::export_plugin!(Plugin with_types_in $crate::internal::bindings);
         };

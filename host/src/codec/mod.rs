@@ -4,11 +4,13 @@ pub mod flatmap;
 pub mod json;
 pub mod msgpack;
 
+use std::mem::take;
+
 use tfwasm_model::schema::{Attributes, Nesting};
 use tfwasm_model::{Path, Type, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::plan::map_elements;
+use crate::plan::change_elements;
 
 /// What to do with keys that an object's type lacks.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +38,7 @@ pub fn conform(ty: &Type, value: &Value, strays: Strays) -> Result<Value, Misfit
     let misfit = || Misfit { path: Path::root(), cause: format!("is not a {ty}") };
     Ok(match (ty, value) {
         (_, Value::Null | Value::Unknown) | (Type::Dynamic, Value::Typed(_)) => value.clone(),
+        (Type::Number, Value::Number(_)) | (Type::Bool, Value::Bool(_)) => value.clone(),
         (Type::Dynamic, _) => {
             let inferred = infer(value);
             let value = conform(&inferred, value, strays)?;
@@ -104,14 +107,13 @@ pub fn with_empty_blocks(attributes: &Attributes, mut object: Value) -> Value {
     for (name, attribute) in attributes {
         let Some(nested) = &attribute.nested else { continue };
         let value = entries.entry(name.clone()).or_default();
-        *value = match (&*value, nested.nesting) {
-            (Value::Null, Nesting::List | Nesting::Set) if attribute.is_block() => Value::List(Vec::new()),
-            (Value::Null, Nesting::Map) if attribute.is_block() => Value::Map(Default::default()),
-            _ => map_elements(nested, value, |_, element| with_empty_blocks(&nested.attributes, element.clone())),
-        };
-        if let Value::List(items) = value {
-            items.retain(|item| !(item.is_null() && attribute.is_block()));
+        match (&mut *value, nested.nesting) {
+            (Value::Null, Nesting::List | Nesting::Set) if attribute.is_block() => *value = Value::List(Vec::new()),
+            (Value::Null, Nesting::Map) if attribute.is_block() => *value = Value::Map(Default::default()),
+            (Value::List(items), _) if attribute.is_block() => items.retain(|item| !item.is_null()),
+            _ => {}
         }
+        change_elements(nested, value, |element| *element = with_empty_blocks(&nested.attributes, take(element)));
     }
     object
 }

@@ -19,15 +19,15 @@ pub fn unfilled(attributes: &Attributes, config: &Value, state: &Value) -> Vec<F
 
 fn find(attributes: &Attributes, is_output: bool, object: &Value, root: &Value, path: &Path, blank: &mut Vec<Path>) {
     for (name, attribute) in attributes.iter().filter(|(_, attribute)| attribute.unsupported.is_none()) {
-        let (value, path) = (&object[name], path.join(name));
+        let value = &object[name];
         let is_computed = matches!(attribute.mode, Mode::Computed | Mode::OptionalComputed)
             || is_output && attribute.mode == Mode::Required;
-        let is_due = match &attribute.filled_when {
+        let is_due = || match &attribute.filled_when {
             Some(when) => when.holds(object, root) == Some(true),
             None => !attribute.may_be_empty && attribute.applies(object, root) == Some(true),
         };
-        if is_computed && is_due && (value.is_null() || value.as_str() == Some("")) {
-            blank.push(path);
+        if is_computed && (value.is_null() || value.as_str() == Some("")) && is_due() {
+            blank.push(path.join(name));
         } else if let Some(nested) = &attribute.nested {
             for (step, element) in elements(nested, value) {
                 find(
@@ -35,7 +35,7 @@ fn find(attributes: &Attributes, is_output: bool, object: &Value, root: &Value, 
                     is_output || attribute.mode == Mode::Computed,
                     element,
                     root,
-                    &super::below(&path, &step),
+                    &super::below(&path.join(name), &step),
                     blank,
                 );
             }

@@ -26,7 +26,7 @@ impl Reconciler<'_> {
     }
 
     fn attribute(&self, attribute: &Attribute, applies: bool, expected: &Value, found: &Value) -> Value {
-        let known = expected.with_unknowns_as_null();
+        let known = expected.as_known();
         let default = if applies { &attribute.default } else { &Value::Null };
         let is_stated =
             attribute.mode != Mode::Optional || attribute.keep_unset || crate::schema::has_default(attribute);
@@ -34,7 +34,7 @@ impl Reconciler<'_> {
             _ if attribute.write_only => Value::Null,
             // It cannot be configured, but a plugin may still report what the API chose.
             _ if attribute.unsupported.is_some() && attribute.is_computed() && !found.is_empty() => found.clone(),
-            _ if !attribute.is_returned() && !known.is_null() => known,
+            _ if !attribute.is_returned() && !known.is_null() => known.into_owned(),
             _ if !attribute.is_returned() => {
                 if default.is_null() && attribute.is_computed() { found } else { default }.clone()
             }
@@ -44,7 +44,7 @@ impl Reconciler<'_> {
                 && !expected.is_unknown()
                 && (found.is_null() || !self.legacy && (found.is_zero() || !attribute.is_computed())) =>
             {
-                known
+                known.into_owned()
             }
             Some(nested) if !found.is_null() && found.children().next().is_some() => {
                 let is_blank_object = nested.nesting == Nesting::Single
@@ -60,7 +60,7 @@ impl Reconciler<'_> {
                 if known.is_null() && default.is_zero() {
                     default.clone()
                 } else {
-                    known
+                    known.into_owned()
                 }
             }
             _ if expected.is_null() && is_stated => found.clone(),
@@ -68,7 +68,7 @@ impl Reconciler<'_> {
             _ if self.legacy && !found.is_empty() && attribute.nested.is_none() && !is_unordered(attribute) => {
                 found.clone()
             }
-            _ => known,
+            _ => known.into_owned(),
         }
     }
 

@@ -1,7 +1,9 @@
 //! The first step of a plan: the configuration, with defaults, and with what the prior state already knows.
 
-use tfwasm_model::Value;
+use std::collections::BTreeSet;
+
 use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
+use tfwasm_model::{Condition, Value};
 
 use super::compare::{counterparts, equivalent, is_unordered};
 use super::{is_unset, legacy, map_elements};
@@ -18,9 +20,22 @@ pub fn draft(schema: &Schema, settings: &Value, prior: &Value, config: &Value, u
     let open = if unset == Unset::Unknown { Value::Unknown } else { Value::Null };
     let mut drafter =
         Drafter { legacy: schema.legacy, settings, prior, open, is_config_known: config.is_known(), root: None };
-    // Conditions test other attributes, so those are drafted once without them.
-    drafter.root = Some(drafter.object(&schema.attributes, prior, config));
+    // What conditions test from the root is drafted first, without them.
+    let mut tested = BTreeSet::new();
+    find_tested_from_root(&schema.attributes, &mut tested);
+    let first = tested.into_iter().filter_map(|name| {
+        Some((name.clone(), drafter.attribute(schema.attributes.get(name)?, prior, name, &config[name])))
+    });
+    drafter.root = Some(first.collect());
     drafter.object(&schema.attributes, prior, config)
+}
+
+fn find_tested_from_root<'a>(attributes: &'a Attributes, found: &mut BTreeSet<&'a String>) {
+    for attribute in attributes.values() {
+        let paths = attribute.applies_when.iter().chain(&attribute.allowed_when).flat_map(Condition::paths);
+        found.extend(paths.filter(|(_, from_root)| *from_root).filter_map(|(path, _)| path.steps().first()));
+        attribute.nested.iter().for_each(|nested| find_tested_from_root(&nested.attributes, found));
+    }
 }
 
 struct Drafter<'a> {
@@ -128,7 +143,7 @@ impl Drafter<'_> {
     /// The legacy SDK merges the elements of a set that differ only in spelling out a default.
     fn without_twins(&self, nested: &Nested, configured: &Value) -> Value {
         let elements @ [_, _, ..] = configured.items() else { return configured.clone() };
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         let is_first = |element: &&Value| {
             !element.is_known() || seen.insert(self.object(&nested.attributes, &Value::Null, element))
         };

@@ -22,7 +22,7 @@ pub fn changed(attributes: &Attributes, prior: &Value, planned: &Value) -> Vec<S
 
 /// `pinned` are the paths whose values the plugin chose.
 pub fn finish(schema: &Schema, prior: &Value, config: &Value, drafted: &Value, pinned: &[Path]) -> Plan {
-    if prior.is_null() {
+    if prior.is_null() || prior == drafted {
         return Plan { planned: drafted.clone(), replace: Vec::new() };
     }
     let changed = changed(&schema.attributes, prior, drafted);

@@ -4,7 +4,7 @@ use tfwasm_model::schema::{Attribute, Attributes, Case, Mode, Schema, Syntax};
 use tfwasm_model::{Type, Value};
 
 use super::compare::{counterparts, equivalent, satisfies};
-use super::map_elements;
+use super::{change_elements, map_elements};
 
 /// Modules pass `""` to mean "let the API choose".
 pub fn leaves_unset(attribute: &Attribute, configured: &Value) -> bool {
@@ -61,53 +61,70 @@ fn with_open_spellings(attribute: &Attribute, prior: &Value, planned: &Value) ->
     }
 }
 
+/// A state as a plugin is given it.
+pub fn for_plugin(schema: &Schema, state: &Value) -> Value {
+    without_blanks(schema, state.clone())
+}
+
 /// Plugins are spared its blank strings.
-pub fn for_plugin(schema: &Schema, object: &Value) -> Value {
-    match schema.legacy && !object.is_null() {
-        true => map_members(&schema.attributes, object, &|_, value| {
-            if value.as_str() == Some("") { Value::Null } else { value.clone() }
-        }),
-        false => object.clone(),
+pub(super) fn without_blanks(schema: &Schema, mut object: Value) -> Value {
+    if schema.legacy {
+        change_members(&schema.attributes, &mut object, &|_, value| {
+            if value.as_str() == Some("") {
+                *value = Value::Null;
+            }
+        });
     }
+    object
 }
 
 /// It stores zero values for the unset members of a block, and configurations index into those.
-pub fn with_zero_members(schema: &Schema, state: Value) -> Value {
-    let zero = |attribute: &Attribute, value: &Value| match &attribute.ty {
-        _ if !value.is_null() || attribute.write_only => value.clone(),
-        Some(Type::String) => "".into(),
-        Some(Type::Number) => 0.into(),
-        Some(Type::Bool) => false.into(),
-        Some(Type::List(_) | Type::Set(_)) => Value::List(Vec::new()),
-        Some(Type::Map(_)) => Value::Map(Default::default()),
-        _ => Value::Null,
-    };
-    let top_level = |(name, attribute): (&String, &Attribute)| match &attribute.nested {
-        Some(nested) if schema.legacy && !attribute.local && nested.syntax != Syntax::Attribute => {
-            let filled = |_, element: &Value| match has_only_nulls(element) {
-                true => element.clone(),
-                false => map_members(&nested.attributes, element, &zero),
-            };
-            (name.clone(), map_elements(nested, &state[name], filled))
+pub fn with_zero_members(schema: &Schema, mut state: Value) -> Value {
+    let zero = |attribute: &Attribute, value: &mut Value| {
+        *value = match &attribute.ty {
+            _ if !value.is_null() || attribute.write_only => return,
+            Some(Type::String) => "".into(),
+            Some(Type::Number) => 0.into(),
+            Some(Type::Bool) => false.into(),
+            Some(Type::List(_) | Type::Set(_)) => Value::List(Vec::new()),
+            Some(Type::Map(_)) => Value::Map(Default::default()),
+            _ => return,
         }
-        _ => (name.clone(), state[name].clone()),
     };
-    schema.attributes.iter().map(top_level).collect()
+    for (attribute, value) in members(&schema.attributes, &mut state) {
+        let Some(nested) = &attribute.nested else { continue };
+        if schema.legacy && !attribute.local && nested.syntax != Syntax::Attribute {
+            change_elements(nested, value, |element| {
+                if !has_only_nulls(element) {
+                    change_members(&nested.attributes, element, &zero);
+                }
+            });
+        }
+    }
+    state
 }
 
 pub fn has_only_nulls(value: &Value) -> bool {
     value.as_text().is_none() && value.children().all(has_only_nulls)
 }
 
-fn map_members(attributes: &Attributes, object: &Value, change: &dyn Fn(&Attribute, &Value) -> Value) -> Value {
-    let member = |(name, attribute): (&String, &Attribute)| match &attribute.nested {
-        Some(nested) => (
-            name.clone(),
-            map_elements(nested, &object[name], |_, element| map_members(&nested.attributes, element, change)),
-        ),
-        None => (name.clone(), change(attribute, &object[name])),
-    };
-    attributes.iter().map(member).collect()
+fn change_members(attributes: &Attributes, object: &mut Value, change: &dyn Fn(&Attribute, &mut Value)) {
+    for (attribute, value) in members(attributes, object) {
+        match &attribute.nested {
+            Some(nested) => {
+                change_elements(nested, value, |element| change_members(&nested.attributes, element, change))
+            }
+            None => change(attribute, value),
+        }
+    }
+}
+
+fn members<'a>(
+    attributes: &'a Attributes,
+    object: &'a mut Value,
+) -> impl Iterator<Item = (&'a Attribute, &'a mut Value)> {
+    let entries = if let Value::Map(entries) = object { Some(entries) } else { None };
+    entries.into_iter().flatten().filter_map(|(name, value)| Some((attributes.get(name)?, value)))
 }
 
 /// The mode that Terraform is told. A strict type may plan a default only for a computed attribute.

@@ -61,6 +61,16 @@ pub fn map_elements(nested: &Nested, value: &Value, mut change: impl FnMut(usize
     }
 }
 
+/// Changes each object of a nested value where it lies.
+pub fn change_elements(nested: &Nested, value: &mut Value, change: impl FnMut(&mut Value)) {
+    let is_object = |element: &&mut Value| matches!(element, Value::Map(_));
+    match (nested.nesting, value) {
+        (Nesting::Map, Value::Map(entries)) => entries.values_mut().filter(is_object).for_each(change),
+        (_, Value::List(items)) => items.iter_mut().filter(is_object).for_each(change),
+        (_, single) => std::iter::once(single).filter(is_object).for_each(change),
+    }
+}
+
 /// What lies at the same step of another value, as far as positions mean anything: never in a set.
 pub fn beside<'a>(nested: &Nested, other: &'a Value, step: &Option<String>) -> &'a Value {
     match step {
@@ -96,5 +106,5 @@ pub fn for_plugin(schema: &Schema, planned: &Value, config: &Value) -> Value {
         };
         attributes.iter().map(|(name, attribute)| (name.clone(), value(name, attribute))).collect()
     }
-    legacy::for_plugin(schema, &object(&schema.attributes, planned, config, planned))
+    legacy::without_blanks(schema, object(&schema.attributes, planned, config, planned))
 }

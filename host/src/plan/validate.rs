@@ -1,6 +1,6 @@
 //! The rules that a schema states for a configuration.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
@@ -44,33 +44,23 @@ impl Validator<'_> {
     }
 
     fn object(&mut self, attributes: &Attributes, config: &Value, drafted: &Value, path: &Path) {
+        let legacy = self.legacy;
         // None while that is not known.
         let is_set = |name: &String| {
-            let (attribute, value) = (attributes.get(name), &config[name]);
-            let is_blank = attribute.is_none_or(|attribute| is_unset(attribute, value, self.legacy))
-                || self.legacy && value.is_empty();
+            let value = &config[name];
+            let is_blank = is_unset(attributes.get(name)?, value, legacy) || legacy && value.is_empty();
             (!value.is_unknown()).then_some(!is_blank)
         };
-        let set: HashMap<&String, Option<bool>> = attributes.keys().map(|name| (name, is_set(name))).collect();
-        let is_set = |name: &String| set.get(name).copied().flatten();
         for (name, attribute) in attributes {
-            let (path, value) = (path.join(name), &config[name]);
-            let mut choices: Vec<&String> = attribute.exactly_one_of.iter().chain([name]).collect();
-            choices.sort();
-            choices.dedup();
-            let count = |state| choices.iter().filter(|choice| is_set(choice) == state).count();
-            if choices.len() > 1 && (count(Some(true)) > 1 || count(Some(false)) == choices.len()) {
-                let detail = format!("Set exactly one of {}.", quoted(&choices, ", "));
-                if !self.found.iter().any(|earlier| earlier.detail == detail) {
-                    self.found.push(
-                        Diagnostic::error(format!("Invalid arguments of {}", self.owner), detail).at(path.clone()),
-                    );
-                }
+            let value = &config[name];
+            if !attribute.exactly_one_of.is_empty() {
+                self.choice(attribute.exactly_one_of.iter().chain([name]).collect(), is_set, path.join(name));
             }
             match is_set(name) {
-                Some(false) => self.absent(attribute, value, drafted, &path),
+                Some(false) => self.absent(attribute, value, drafted, || path.join(name)),
                 None if attribute.unsupported.is_none() => {}
                 _ => {
+                    let path = path.join(name);
                     if let Some(other) = attribute.conflicts_with.iter().find(|other| is_set(other) == Some(true)) {
                         self.error(&path, format!("cannot be set together with `{other}`. Remove one of them"));
                     }
@@ -84,10 +74,21 @@ impl Validator<'_> {
         }
     }
 
+    fn choice(&mut self, choices: BTreeSet<&String>, is_set: impl Fn(&String) -> Option<bool>, path: Path) {
+        let count = |state| choices.iter().filter(|choice| is_set(choice) == state).count();
+        if choices.len() > 1 && (count(Some(true)) > 1 || count(Some(false)) == choices.len()) {
+            let detail = format!("Set exactly one of {}.", quoted(&choices, ", "));
+            if !self.found.iter().any(|earlier| earlier.detail == detail) {
+                self.found.push(Diagnostic::error(format!("Invalid arguments of {}", self.owner), detail).at(path));
+            }
+        }
+    }
+
     /// What does not apply is not sent, so nothing inside it is refused.
     fn refusals(&mut self, attributes: &Attributes, drafted: &Value, path: &Path) {
         let root = self.root;
-        for (name, attribute) in attributes.iter().filter(|(_, each)| each.applies(drafted, root) == Some(true)) {
+        let may_refuse = attributes.iter().filter(|(_, each)| each.nested.is_some() || !each.refuse_when.is_empty());
+        for (name, attribute) in may_refuse.filter(|(_, each)| each.applies(drafted, root) == Some(true)) {
             let path = path.join(name);
             for refusal in attribute.refuse_when.iter().filter(|each| each.when.holds(drafted, root) == Some(true)) {
                 self.error(&path, format!("would be refused. {}", refusal.because.trim_end_matches('.')));
@@ -99,16 +100,16 @@ impl Validator<'_> {
         }
     }
 
-    fn absent(&mut self, attribute: &Attribute, value: &Value, siblings: &Value, path: &Path) {
+    fn absent(&mut self, attribute: &Attribute, value: &Value, siblings: &Value, path: impl Fn() -> Path) {
         if let Some(when) =
             attribute.required_when.as_ref().filter(|when| when.holds(siblings, self.root) == Some(true))
         {
-            self.error(path, format!("is required when {when}"));
+            self.error(&path(), format!("is required when {when}"));
         } else if attribute.mode == Mode::Required
             && attribute.unsupported.is_none()
             && (value.is_null() || attribute.is_block())
         {
-            self.error(path, "is required");
+            self.error(&path(), "is required");
         }
     }
 
@@ -133,7 +134,7 @@ impl Validator<'_> {
 
     fn contents(&mut self, attribute: &Attribute, value: &Value, drafted: &Value, path: &Path) {
         let count = value.children().count();
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         let is_set = attribute.nested.as_ref().is_some_and(|nested| nested.nesting == Nesting::Set);
         if is_set && !self.legacy && drafted.items().iter().any(|element| element.is_known() && !seen.insert(element)) {
             self.error(path, "has two elements that differ only in spelling out a default. Remove one");

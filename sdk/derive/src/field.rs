@@ -107,7 +107,7 @@ impl Field {
         let Field { ident, name, .. } = self;
         let value = quote_spanned!(self.ty.span()=> ::tfwasm_sdk::Convert::to_value(&self.#ident));
         match () {
-            _ if self.has("flatten") => quote!(entries.extend(#value.entries().clone());),
+            _ if self.has("flatten") => quote!(entries.extend(#value.into_entries());),
             _ if self.is_list_of_one() => {
                 quote!(entries.insert(#name.into(), ::tfwasm_sdk::internal::list_of_one(#value));)
             }
@@ -120,7 +120,7 @@ impl Field {
         let Field { name, ty, .. } = self;
         match self.options.values("default").next() {
             _ if self.has("flatten") => {
-                quote!(entries.extend(<#ty as ::tfwasm_sdk::Attribute>::defaults().entries().clone());)
+                quote!(entries.extend(<#ty as ::tfwasm_sdk::Attribute>::defaults().into_entries());)
             }
             Some(value) => {
                 quote_spanned!(value.span()=> entries.insert(#name.into(), ::tfwasm_sdk::Value::from(#value));)
