@@ -4,6 +4,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache=${TFWASM_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tfwasm-tools}
+target=${CARGO_TARGET_DIR:-$root/target}
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 
 usage() {
@@ -65,7 +66,7 @@ test_tools() {
     "$venv/bin/pip" install -q -r "$root/tests/requirements.txt" >&2
     touch "$venv/.ready"
   fi
-  export PATH=${CARGO_TARGET_DIR:-$root/target}/release:$venv/bin:$PATH PYTHONPATH=$root/tests TFWASM_TOOLS=$cache
+  export PATH=$target/$profile:$venv/bin:$PATH PYTHONPATH=$root/tests TFWASM_TOOLS=$cache
   export CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true PYTHONDONTWRITEBYTECODE=1
 }
 
@@ -82,10 +83,18 @@ official_providers() {
   export TFWASM_OFFICIAL_PLUGINS
 }
 
-build() { (cd "$root" && cargo build --release --locked); }
+build() { (cd "$root" && cargo build --profile "$profile" --locked); }
 
 task=${1:-help}
 [ $# -eq 0 ] || shift
+case $task in
+build | bench | dist) profile=release ;;
+# Whichever was built last.
+shell | cloud) if [ "$target/quick/tfwasm" -nt "$target/release/tfwasm" ]; then profile=quick; else profile=release; fi ;;
+*) profile=quick ;;
+esac
+profile=${TFWASM_PROFILE:-$profile}
+
 case $task in
 build)
   compilers
@@ -103,8 +112,9 @@ test)
   cd "$root"
   if [ $# -eq 0 ]; then
     # Unit tests compile the host again, which is quick only without optimisation.
-    cargo test --release --locked --lib -p tfwasm -p tfwasm-model --config profile.release.package.tfwasm.opt-level=0
-    TFWASM_WAIT_SCALE=0 cargo test --release --locked --test in_process
+    cargo test --profile "$profile" --locked --lib -p tfwasm -p tfwasm-model \
+      --config "profile.$profile.package.tfwasm.opt-level=0"
+    TFWASM_WAIT_SCALE=0 cargo test --profile "$profile" --locked --test in_process
     tfwasm test
     tfwasm check
   fi
@@ -115,7 +125,7 @@ lint)
   cd "$root"
   cargo fmt --all --check
   rustfmt --check --edition 2024 template/src/lib.rs template/stand-in/src/main.rs
-  cargo clippy --release --locked --workspace --all-targets -- -D warnings
+  cargo clippy --profile "$profile" --locked --workspace --all-targets -- -D warnings
   cargo deny --log-level error check licenses sources
   shellcheck x .ci/run
   ruff format --check .

@@ -72,7 +72,6 @@ fn build_plugins(root: &Path, target: &Path, crates: &[String]) -> Result<()> {
         .args(["build", "--release", "--locked", "--target", WASM, "--target-dir"])
         .arg(target)
         .args(crates.iter().map(|name| format!("--package={name}")));
-    cargo.args(["--config", "profile.release.lto=true"]);
     // These are the host's, or clippy's.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_TARGET");
     // Panic messages would otherwise name the folders of whoever built it.

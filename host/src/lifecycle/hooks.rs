@@ -62,18 +62,21 @@ async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }
         Failure::of(FailureKind::Crashed, message)
     };
     let path_of = |dotted: &Value| Path::from(dotted.as_str().unwrap_or_default());
-    let mut pinned = Vec::new();
+    let (mut pinned, mut is_amended) = (Vec::new(), false);
     for amendment in amendments["values"].items() {
         let path = path_of(&amendment["0"]);
-        *drafted.at_mut(&path).filter(|_| !path.is_root()).ok_or_else(|| broke(&path, "is not in the plan"))? =
-            amendment["1"].clone();
+        let place = drafted.at_mut(&path).filter(|_| !path.is_root());
+        let place = place.ok_or_else(|| broke(&path, "is not in the plan"))?;
+        // A null may have added a key that the schema lacks.
+        is_amended |= place.is_null() || *place != amendment["1"];
+        *place = amendment["1"].clone();
         pinned.push(path);
     }
-    if !pinned.is_empty() {
+    if is_amended {
         drafted = conform(&session.route.ty, &drafted, Strays::Refuse)
             .map_err(|misfit| broke(&misfit.path, &misfit.cause))?;
     }
-    let mut plan = plan::finish(schema, prior, config, &drafted, &pinned);
+    let mut plan = plan::finish(schema, prior, config, drafted, &pinned);
     for path in amendments["replace"].items().iter().map(path_of).filter(|_| !prior.is_null()) {
         let top =
             path.steps().first().and_then(|name| Some((name, along(&schema.attributes, &path).into_iter().next()?)));
@@ -85,12 +88,13 @@ async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }
             plan.replace.push(Path::root().join(name));
         }
     }
-    match plan::rules::violation(&schema.attributes, prior, config, &plan.planned)
-        .filter(|_| !schema.legacy && !pinned.is_empty())
+    if !schema.legacy
+        && !pinned.is_empty()
+        && let Some(path) = plan::rules::violation(&schema.attributes, prior, config, &plan.planned)
     {
-        Some(path) => Err(broke(&path, "must be planned as it is configured")),
-        None => Ok(plan),
+        return Err(broke(&path, "must be planned as it is configured"));
     }
+    Ok(plan)
 }
 
 /// The attributes that must have a value, each with the setting that is its default.

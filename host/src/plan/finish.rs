@@ -21,10 +21,11 @@ pub fn changed(attributes: &Attributes, prior: &Value, planned: &Value) -> Vec<S
 }
 
 /// `pinned` are the paths whose values the plugin chose.
-pub fn finish(schema: &Schema, prior: &Value, config: &Value, drafted: &Value, pinned: &[Path]) -> Plan {
-    if prior.is_null() || prior == drafted {
-        return Plan { planned: drafted.clone(), replace: Vec::new() };
+pub fn finish(schema: &Schema, prior: &Value, config: &Value, drafted: Value, pinned: &[Path]) -> Plan {
+    if prior.is_null() || *prior == drafted {
+        return Plan { planned: drafted, replace: Vec::new() };
     }
+    let drafted = &drafted;
     let changed = changed(&schema.attributes, prior, drafted);
     let finisher = Finisher { legacy: schema.legacy, changed, pinned, root: drafted };
     let mut replace = Vec::new();

@@ -17,7 +17,7 @@ fn typed(schema: &Schema, value: &Value) -> Value {
 
 fn plan(schema: &Schema, prior: &Value, config: &Value) -> Plan {
     let drafted = plan::draft(schema, &Value::Null, prior, config, Unset::Unknown);
-    let Plan { planned, replace } = plan::finish(schema, prior, config, &drafted, &[]);
+    let Plan { planned, replace } = plan::finish(schema, prior, config, drafted, &[]);
     Plan { planned: typed(schema, &planned), replace }
 }
 
