@@ -19,6 +19,11 @@ pub trait World: Send + Sync {
     /// Milliseconds since 1970.
     fn now(&self) -> u64;
     fn random(&self) -> u64;
+
+    /// Whether a recording has nothing more. A replay then ends where the recorded operation did.
+    fn is_exhausted(&self) -> bool {
+        false
+    }
 }
 
 /// A request that the policy has granted.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Condition, Path, Type, Value};
 
 /// The version of the document's format.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 pub type Attributes = BTreeMap<String, Attribute>;
 
@@ -109,6 +109,8 @@ sparse! {
         pub unsupported: Option<String>,
         /// Why configuring it only earns a warning.
         pub no_effect: Option<String>,
+        /// For a computed argument: what a plan says when it was configured, is no longer, and keeps its value.
+        pub warn_when_removed: Option<String>,
 
         /// A computed value that may be null or `""` after a write.
         pub may_be_empty: bool,

@@ -6,6 +6,7 @@ use tfwasm_model::Value;
 
 use crate::dispatch::{from_wit, to_wit};
 use crate::internal::bindings::tfwasm::plugin::host as wit;
+use crate::internal::bindings::tfwasm::plugin::{deletion, plan_notes};
 use crate::{Error, Result};
 
 /// The provider settings that the manifest marks visible.
@@ -65,6 +66,27 @@ pub fn create_among(
         new.retain(|id| !before.contains(id));
         <[String; 1]>::try_from(new).map(|[id]| id).map_err(|_| error)
     })
+}
+
+/// In `delete`: whether a new object takes this one's place as soon as it has gone.
+pub fn is_replacement() -> bool {
+    deletion::is_replacement()
+}
+
+/// In `delete`: says that the object is meant to stay, so that the host does not wait for it to go.
+pub fn leave_in_place() {
+    deletion::leave_in_place();
+}
+
+/// In `plan`: leaves a note that any of this plugin's resources can read with [`planned`] during the apply.
+/// None removes it. Notes are stored in the plan, so they are not for secrets.
+pub fn note_plan(key: &str, text: Option<&str>) {
+    plan_notes::set(key, text);
+}
+
+/// What [`note_plan`] left in the plan that is being applied.
+pub fn planned(key: &str) -> Option<String> {
+    plan_notes::get(key)
 }
 
 /// The time since 1970.

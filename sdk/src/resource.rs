@@ -44,8 +44,8 @@ pub trait Resource: Schema {
     /// The object as the API has it now. `None` only when the API says that it does not exist.
     fn read(api: &Self::Api, prior: Self::Prior) -> Result<Option<Self>>;
 
-    /// Deletes the object and waits until it has gone. A "gone" error, as any 404 is, counts as success, so wrap
-    /// a step before the real delete in [`unless_gone`](crate::http::unless_gone).
+    /// Deletes the object and waits until it has gone. The host then reads it, to see that it has. If it is meant
+    /// to stay, call [`host::leave_in_place`].
     fn delete(api: &Self::Api, prior: Self::Prior) -> Result<()>;
 
     /// Checks rules that the schema cannot state. It runs once every number, bool, choice and block is

@@ -258,6 +258,10 @@ impl World for Replay {
         }
     }
 
+    fn is_exhausted(&self) -> bool {
+        self.progress.lock().unused.is_empty() && self.record.stopped.is_none()
+    }
+
     fn now(&self) -> u64 {
         next(&self.record.clock, &mut self.progress.lock().clock).unwrap_or_default()
     }

@@ -139,6 +139,10 @@ impl World for Stage {
         }
     }
 
+    fn is_exhausted(&self) -> bool {
+        self.script.lock().next.is_empty()
+    }
+
     /// The same in every run, so that only a mutation makes requests differ.
     fn now(&self) -> u64 {
         self.drawn.0.unwrap_or(1_800_000_000_000)

@@ -14,7 +14,6 @@ mod update;
 mod upgrade;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::RwLock;
 use tfwasm_model::Value;
@@ -36,8 +35,6 @@ use crate::settings::Settings;
 use crate::timing::{self, Deadline};
 use crate::world::World;
 use session::Session;
-
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 /// The switches that the environment sets.
 #[derive(Default)]
@@ -245,7 +242,7 @@ impl Provider {
             .and_then(|object| object["timeouts"][step].as_str());
         let default = self.route(operation).and_then(|route| route.schema.timeouts.get(step)).map(String::as_str);
         Arc::new(Deadline::new(
-            configured.or(default).and_then(timing::parse_duration).unwrap_or(DEFAULT_TIMEOUT),
+            configured.or(default).and_then(timing::parse_duration).unwrap_or(self.package.manifest.timing.default_timeout.0),
             self.stop.clone(),
         ))
     }

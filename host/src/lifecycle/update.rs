@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::create::natural_key;
 use super::session::Session;
 use super::{Inputs, Outcome, settle};
+use crate::diagnostic::Failure;
 use crate::plan::{self, legacy};
 use crate::sandbox::{Change, Export};
 
@@ -47,10 +48,29 @@ pub async fn delete(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
         Err(failure) if !failure.is_gone() => failure,
         // A reported error must not cost the state.
         _ if session.has_reported_error() => return Outcome::of(inputs.prior.clone()),
-        _ => return Outcome::default(),
+        Ok(_) if session.landed().is_none() => return Outcome::default(),
+        _ => match read_back(session, &inputs.prior).await {
+            Ok(()) => return Outcome::default(),
+            Err(failure) => return Outcome::of(inputs.prior.clone()).with(session.diagnose(failure)),
+        },
     };
     if session.landed().is_some() && settle::read(session, &inputs.prior).await.is_err_and(|read| read.is_gone()) {
         return Outcome::default();
     }
     Outcome::of(inputs.prior.clone()).with(session.diagnose(failure))
+}
+
+async fn read_back(session: &Arc<Session>, prior: &tfwasm_model::Value) -> Result<(), Failure> {
+    if session.is_left_in_place() || session.is_exhausted() {
+        return Ok(());
+    }
+    let mut patience = settle::Patience::default();
+    loop {
+        match settle::read(session, prior).await {
+            Err(failure) if failure.is_gone() => return Ok(()),
+            Err(failure) => return Err(failure),
+            Ok(_) if patience.lasts(session, session.manifest.timing.visible_within.0, "the object to go").await? => {}
+            Ok(_) => return Err(Failure::new("The API accepted the delete, but the object is still there.")),
+        }
+    }
 }

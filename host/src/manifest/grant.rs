@@ -63,7 +63,7 @@ impl Grant {
                     "GET /things/{id}",
                 )
             }
-            Style::Action => (words.len() == 1 && self.query.is_empty(), "DescribeThings"),
+            Style::Action | Style::Target => (words.len() == 1 && self.query.is_empty(), "DescribeThings"),
             Style::Graphql => (matches!(words[..], ["query" | "mutation", _]) && self.query.is_empty(), "query thing"),
         };
         ensure!(fits, "this service's grants look like \"read {example}\"");

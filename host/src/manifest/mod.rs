@@ -14,11 +14,11 @@ use tfwasm_model::schema::{Attribute, Attributes, Mode};
 use toml::Spanned;
 
 pub use grant::{Access, Grant};
-pub use service::{Rate, Retry, Service, Step, Style};
+pub use service::{NotFound, Rate, Retry, Service, Step, Style};
 
 use crate::net::auth::Auth;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -99,11 +99,17 @@ pub struct Timing {
     pub visible_within: Span,
     /// How long a read may lag behind a write.
     pub settled_within: Span,
+    /// How long an operation may take when neither its type nor a `timeouts` block says.
+    pub default_timeout: Span,
 }
 
 impl Default for Timing {
     fn default() -> Timing {
-        Timing { visible_within: Span(Duration::from_secs(120)), settled_within: Span(Duration::from_secs(20)) }
+        Timing {
+            visible_within: Span(Duration::from_secs(120)),
+            settled_within: Span(Duration::from_secs(20)),
+            default_timeout: Span(Duration::from_secs(20 * 60)),
+        }
     }
 }
 
@@ -223,7 +229,8 @@ impl Manifest {
                 .retry
                 .iter()
                 .map(|rule| &rule.operations)
-                .chain(service.rate.iter().map(|rate| &rate.operations));
+                .chain(service.rate.iter().map(|rate| &rate.operations))
+                .chain(service.not_found.iter().flatten().map(|rule| &rule.operations));
             for listed in rules.flatten() {
                 let is_granted = granted().any(|grant| grant.get_ref().operation == *listed);
                 ensure!(is_granted, "{}: no plugin is granted `{listed}` of the service {name}", line_of(listed));

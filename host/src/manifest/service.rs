@@ -14,6 +14,8 @@ pub struct Service {
     /// Settings (`endpoints.ec2`) and variables (`$AWS_ENDPOINT_URL`) that replace it; the first set wins.
     pub url_from: Vec<String>,
     pub style: Style,
+    /// For the `target` style: what comes before the operation's name.
+    pub target_prefix: Option<String>,
     /// What the authentication scheme needs to know about this service.
     pub auth: BTreeMap<String, String>,
     /// Headers that a plugin may set, besides `content-type` and `accept`.
@@ -26,6 +28,8 @@ pub struct Service {
     pub secret_fields: Vec<String>,
     pub retry: Vec<Retry>,
     pub rate: Vec<Rate>,
+    /// The 404s that are about an object. Without it, every 404 is taken to be.
+    pub not_found: Option<Vec<NotFound>>,
 }
 
 /// What tells one of a service's operations from another.
@@ -39,6 +43,8 @@ pub enum Style {
     Action,
     /// The root fields of a document posted to `/graphql`.
     Graphql,
+    /// The `X-Amz-Target` header of JSON posted to `/`.
+    Target,
 }
 
 /// The part of a resource's life in which a request is made.
@@ -79,6 +85,17 @@ pub struct Retry {
     pub never: bool,
 }
 
+/// A 404 by which the API says that an object does not exist.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NotFound {
+    /// Text that the body contains. Each list matches when it is empty or any member does.
+    pub body: Vec<String>,
+    pub operations: Vec<String>,
+    /// For a reply that a gateway could have given too: a path whose GET shows that the API is there.
+    pub confirm: Option<String>,
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rate {
@@ -107,6 +124,14 @@ impl Service {
         for rule in &self.retry {
             ensure!(!rule.status.is_empty() || !rule.body.is_empty(), "a retry rule needs `status` or `body`");
         }
+        for rule in self.not_found.iter().flatten() {
+            ensure!(!rule.body.is_empty() || rule.confirm.is_some(), "a `not_found` rule needs `body` or `confirm`");
+            ensure!(rule.confirm.iter().all(|path| path.starts_with('/')), "`confirm` is a path, which starts with /");
+        }
+        ensure!(
+            self.target_prefix.is_some() == (self.style == Style::Target),
+            "`target_prefix` and the style `target` go together"
+        );
         Ok(())
     }
 }

@@ -101,9 +101,8 @@ fn conclude(call: &Call, sent: Result<Response, Unanswered>) -> Result<Response,
     Ok(response)
 }
 
-#[async_trait]
-impl World for Live {
-    async fn send(&self, call: &Call<'_>) -> Result<Response, Failure> {
+impl Live {
+    async fn send_with_retries(&self, call: &Call<'_>) -> Result<Response, Failure> {
         let (mut retries, mut waited, mut has_renewed) = (0, Duration::ZERO, false);
         // The last attempt that may have had its effect.
         let mut uncertain: Option<String> = None;
@@ -143,6 +142,34 @@ impl World for Live {
             })?;
             (retries, waited) = (retries + 1, waited + pause.max(asked));
         }
+    }
+
+}
+
+#[async_trait]
+impl World for Live {
+    async fn send(&self, call: &Call<'_>) -> Result<Response, Failure> {
+        use super::not_found::{self, Verdict};
+        let response = self.send_with_retries(call).await?;
+        if response.status != 404 {
+            return Ok(response);
+        }
+        let operations: Vec<&str> = call.operation.split(", ").collect();
+        let is_of_the_object = match not_found::judge(call.service, &operations, call.request, &response) {
+            Verdict::OfTheObject => true,
+            Verdict::Foreign => false,
+            Verdict::Confirm(request) => {
+                let confirming = Call { request: &request, operation: "GET /", access: Access::Read, ..*call };
+                not_found::confirms(call.service, &self.send_with_retries(&confirming).await?)
+            }
+        };
+        if is_of_the_object {
+            return Ok(response);
+        }
+        Err(Failure::new(format!(
+            "{}\nThat is not how this API says that an object does not exist. Check the endpoint and any gateway.",
+            call.describe(&response)
+        )))
     }
 
     async fn fact(&self, name: &str) -> Result<Option<String>, Failure> {

@@ -3,6 +3,7 @@
 pub mod auth;
 mod live;
 mod message;
+mod not_found;
 pub mod policy;
 mod rate;
 mod retry;

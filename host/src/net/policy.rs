@@ -27,11 +27,12 @@ const HOST_ONLY: [&str; 18] = [
     "x-method-override",
     "x-original-url",
     "x-rewrite-url",
-    "x-amz-target",
+    TARGET,
     "x-auth-token",
 ];
 /// Fields that would change which operation a server runs, or for whom.
 const REDIRECTING_FIELDS: [&str; 4] = ["operation", "_method", "awsaccesskeyid", "signature"];
+const TARGET: &str = "x-amz-target";
 const GRAPHQL_BYTES: usize = 64 << 10;
 
 pub struct Granted<'a> {
@@ -84,8 +85,8 @@ pub fn judge<'a>(manifest: &'a Manifest, plugin: &str, request: &Request) -> Res
             );
             vec![best.ok_or_else(|| ungranted(matches!(request.method.as_str(), "GET" | "HEAD"), &asked))?]
         }
-        Style::Action => {
-            let action = action(request)?;
+        Style::Action | Style::Target => {
+            let action = if service.style == Style::Action { action(request)? } else { target(service, request)? };
             let is_read = ["Describe", "Get", "List"].iter().any(|verb| action.starts_with(verb));
             vec![named(action, is_read)?]
         }
@@ -108,10 +109,13 @@ pub fn judge<'a>(manifest: &'a Manifest, plugin: &str, request: &Request) -> Res
 fn check_headers(service: &Service, request: &Request) -> Result<(), String> {
     for (name, value) in &request.headers {
         let shown = printable(name, 100);
-        if HOST_ONLY.iter().any(|reserved| name.starts_with(reserved)) {
+        // There it names the operation, which is judged.
+        let is_target = service.style == Style::Target && name == TARGET;
+        if !is_target && HOST_ONLY.iter().any(|reserved| name.starts_with(reserved)) {
             return Err(format!("only the host may set the header {shown}"));
         }
-        if !["content-type", "accept"].contains(&name.as_str())
+        if !is_target
+            && !["content-type", "accept"].contains(&name.as_str())
             && !service.request_headers.iter().any(|listed| listed.eq_ignore_ascii_case(name))
         {
             return Err(format!(
@@ -197,6 +201,14 @@ fn action(request: &Request) -> Result<String, String> {
         [(name, action)] if name == "Action" => Ok(action.to_string()),
         _ => Err("its form must have exactly one `Action`".into()),
     }
+}
+
+fn target(service: &Service, request: &Request) -> Result<String, String> {
+    check_posted(request, "/", "application/x-amz-json-1.0")
+        .or_else(|_| check_posted(request, "/", "application/x-amz-json-1.1"))?;
+    let prefix = format!("{}.", service.target_prefix.as_deref().unwrap_or_default());
+    let operation = request.headers.get(TARGET).and_then(|target| target.strip_prefix(&prefix));
+    operation.map(String::from).ok_or_else(|| format!("its header {TARGET} must start with {prefix}"))
 }
 
 /// `query` or `mutation`, and the real names of the root fields.

@@ -14,7 +14,7 @@ use super::imports::Guest;
 use crate::{files, text};
 
 const PACKAGE: &str = "tfwasm:plugin/resources@";
-const WIT_VERSION: &str = "1.0.0";
+const WIT_VERSION: &str = "1.1.0";
 
 #[derive(Clone)]
 pub enum Code {

@@ -7,7 +7,7 @@ use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, ResourceLimiter, Result, Store, bail};
 use wasmtime_wasi::WasiCtx;
 
-use super::bindings::tfwasm::plugin::{host, http, types};
+use super::bindings::tfwasm::plugin::{deletion, host, http, plan_notes, types};
 use super::{Imports, failure_to_wit, from_wit, path_from_wit, to_wit};
 use crate::diagnostic::Severity;
 use crate::net::Request;
@@ -142,5 +142,26 @@ impl host::Host for Guest {
     async fn report(&mut self, severity: host::Severity, attribute: Option<String>, message: String) -> Result<()> {
         let severity = if matches!(severity, host::Severity::Error) { Severity::Error } else { Severity::Warning };
         ending(self.imports()?.report(severity, path_from_wit(attribute), &message))
+    }
+}
+
+impl deletion::Host for Guest {
+    async fn is_replacement(&mut self) -> Result<bool> {
+        Ok(self.imports()?.is_replacement())
+    }
+
+    async fn leave_in_place(&mut self) -> Result<()> {
+        self.imports()?.leave_in_place();
+        Ok(())
+    }
+}
+
+impl plan_notes::Host for Guest {
+    async fn set(&mut self, key: String, text: Option<String>) -> Result<()> {
+        ending(self.imports()?.set_plan_note(&key, text))
+    }
+
+    async fn get(&mut self, key: String) -> Result<Option<String>> {
+        Ok(self.imports()?.plan_note(&key))
     }
 }

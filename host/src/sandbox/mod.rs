@@ -50,6 +50,16 @@ pub trait Imports: Send + Sync {
     fn random(&self) -> u64;
     fn log(&self, message: &str) -> anyhow::Result<()>;
     fn report(&self, severity: Severity, path: Path, message: &str) -> anyhow::Result<()>;
+    fn is_replacement(&self) -> bool {
+        false
+    }
+    fn leave_in_place(&self);
+    fn set_plan_note(&self, _key: &str, _text: Option<String>) -> anyhow::Result<()> {
+        Ok(())
+    }
+    fn plan_note(&self, _key: &str) -> Option<String> {
+        None
+    }
 }
 
 pub struct Change<'a> {

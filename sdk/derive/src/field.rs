@@ -16,7 +16,7 @@ const GRAMMAR: Grammar = Grammar {
     valued: "rename default default_from generate prefix_from replace_when changes_with applies_when allowed_when \
              required_when filled_when unsupported no_effect deprecated renamed_from equivalence store one_of min max \
              min_length max_length pattern format min_items max_items conflicts_with requires exactly_one_of \
-             refuse_when",
+             refuse_when warn_when_removed",
 };
 
 const CONTRADICTIONS: [(&str, &str); 7] = [

@@ -169,6 +169,10 @@ impl Imports for Session {
         Ok(())
     }
 
+    fn leave_in_place(&self) {
+        self.notes.lock().is_left_in_place = true;
+    }
+
     fn now(&self) -> u64 {
         self.online.as_ref().map_or(0, |online| online.world.now())
     }

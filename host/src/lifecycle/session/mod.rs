@@ -49,6 +49,7 @@ struct Online {
 #[derive(Default)]
 struct Notes {
     may_write: bool,
+    is_left_in_place: bool,
     /// What a create is making, for the journal.
     subject: Value,
     checkpoint: Option<Value>,
@@ -217,6 +218,14 @@ impl Session {
     /// The name of a write that may have had its effect.
     pub fn landed(&self) -> Option<String> {
         self.notes.lock().landed.clone()
+    }
+
+    pub fn is_left_in_place(&self) -> bool {
+        self.notes.lock().is_left_in_place
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.online.as_ref().is_none_or(|online| online.world.is_exhausted())
     }
 
     pub fn has_reported_error(&self) -> bool {

@@ -22,3 +22,9 @@ pub fn standard(settings: &Settings, service: &str, region: &str) -> String {
     let [is_fips, is_dual_stack] = ["use_fips_endpoint", "use_dualstack_endpoint"].map(|name| settings.flag(name));
     format!("https://{}", partitions::host(service, region, is_fips, is_dual_stack))
 }
+
+/// The same for a service with one endpoint in the region's partition.
+pub fn global(settings: &Settings, service: &str, region: &str) -> String {
+    let [is_fips, is_dual_stack] = ["use_fips_endpoint", "use_dualstack_endpoint"].map(|name| settings.flag(name));
+    format!("https://{}", partitions::global_host(service, region, is_fips, is_dual_stack))
+}

@@ -1,5 +1,6 @@
 //! AWS. A service says `auth = { signing_name = "elasticloadbalancing", config_name = "elastic_load_balancing_v2" }`:
-//! its name in host names and signatures, and its name in variables and profiles.
+//! its name in host names and signatures, and its name in variables and profiles. One that has a single endpoint in
+//! each partition adds `global = "true"`.
 
 mod chain;
 mod connector;
@@ -130,17 +131,27 @@ fn service_name<'a>(target: Target<'a>, key: &str) -> Result<&'a str> {
     name.with_context(|| format!("A service in the manifest has no `auth.{key}`, which the aws scheme needs."))
 }
 
+fn is_global(target: Target<'_>) -> bool {
+    target.service.auth.get("global").is_some_and(|flag| flag == "true")
+}
+
 #[async_trait]
 impl Scheme for Aws {
     async fn base_url(&self, _: &Transport, target: Target<'_>) -> Result<Option<String>> {
         let region = regions::choose(&self.settings, target.region)?;
-        let standard = endpoints::standard(&self.settings, service_name(target, "signing_name")?, region);
+        let name = service_name(target, "signing_name")?;
+        let standard = if is_global(target) {
+            endpoints::global(&self.settings, name, region)
+        } else {
+            endpoints::standard(&self.settings, name, region)
+        };
         let configured = endpoints::configured(&self.settings, &self.profiles, service_name(target, "config_name")?);
         Ok(Some(configured.unwrap_or(standard)))
     }
 
     async fn sign(&self, transport: &Transport, target: Target<'_>, request: &mut reqwest::Request) -> Result<()> {
         let region = regions::choose(&self.settings, target.region)?;
+        let region = if is_global(target) { partitions::partition(region).global_region } else { region };
         self.check_account(transport).await?;
         let credentials = self.credentials.get(self.log_in(transport)).await?;
         signature::add(request, credentials, service_name(target, "signing_name")?, region)
@@ -148,7 +159,9 @@ impl Scheme for Aws {
 
     async fn renew_after(&self, refusal: &Response) -> bool {
         let says_expired =
-            ["<Code>ExpiredToken", "<Code>RequestExpired<"].iter().any(|code| refusal.text().contains(code));
+            ["<Code>ExpiredToken", "<Code>RequestExpired<", "ExpiredTokenException"].iter().any(|code| {
+                refusal.text().contains(code) || refusal.header("x-amzn-errortype").is_some_and(|kind| kind.contains(code))
+            });
         let renews = says_expired && self.is_renewable.load(Ordering::Relaxed);
         if renews {
             self.credentials.forget().await;
