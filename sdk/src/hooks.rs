@@ -57,6 +57,12 @@ impl<R: Schema> Draft<R> {
         })
     }
 
+    /// Whether the configuration sets this attribute, or may once it is known. `plan` cannot tell, since it holds
+    /// the prior value of a computed argument that is left out.
+    pub fn is_configured(&self, path: &str) -> bool {
+        crate::internal::bindings::tfwasm::plugin::planning::is_configured(path)
+    }
+
     /// Plans this value, which may be [`Value::Unknown`], for a computed attribute.
     pub fn set(&mut self, path: &str, value: impl Into<Value>) {
         self.values.push((path.into(), value.into()));

@@ -72,6 +72,11 @@ pub fn judge<'a>(manifest: &'a Manifest, plugin: &str, request: &Request) -> Res
             let mut segments = segments(trimmed.unwrap_or(&request.path))?;
             segments.extend(trimmed.map(|_| String::new()));
             let fitting = grants().filter(|grant| fits(grant, request, &segments));
+            if segments.iter().any(|segment| has_slash(segment)) && fitting.clone().next().is_none() {
+                return Err("a name in its path holds a slash, which servers may take for a separator. If this one \
+                            does not, write that part of the grant as {name*}"
+                    .into());
+            }
             // The most literal pattern is the one that a server routes to.
             let best =
                 fitting.min_by_key(|grant| (grant.operation.matches('{').count(), std::cmp::Reverse(grant.access)));
@@ -135,7 +140,7 @@ fn check_headers(service: &Service, request: &Request) -> Result<(), String> {
     }
 }
 
-/// A path's decoded segments. One that a server might split, drop or climb out of is refused.
+/// A path's decoded segments. One that a server might drop or climb out of is refused.
 fn segments(path: &str) -> Result<Vec<String>, String> {
     let is_encoded = path.chars().all(|letter| letter.is_ascii_alphanumeric() || "/%-._~:@,=+*".contains(letter));
     let rest =
@@ -144,25 +149,31 @@ fn segments(path: &str) -> Result<Vec<String>, String> {
         let text = percent_decode_str(segment).decode_utf8_lossy().into_owned();
         // Some proxies decode once, and the server behind them again.
         let twice = percent_decode_str(&text).decode_utf8_lossy();
-        match twice.split(';').next().unwrap_or_default() {
-            "" if !rest.is_empty() => Err("its path has an empty segment, as when an id is missing".to_owned()),
-            "." | ".." => Err("its path has a dot segment".into()),
-            _ if twice.contains(['/', '\\']) => {
-                Err("a name in its path holds a slash, which servers may take for a separator".into())
-            }
-            _ if twice.contains(char::is_control) => Err("a name in its path holds a control character".into()),
-            _ => Ok(text),
+        let mut names = twice.split(['/', '\\']).map(|piece| piece.split(';').next().unwrap_or_default());
+        if names.any(|name| matches!(name, "." | "..")) {
+            Err("its path has a dot segment".to_owned())
+        } else if twice.split(';').next() == Some("") && !rest.is_empty() {
+            Err("its path has an empty segment, as when an id is missing".into())
+        } else if twice.contains(char::is_control) {
+            Err("a name in its path holds a control character".into())
+        } else {
+            Ok(text)
         }
     };
     rest.split('/').map(decode).collect()
+}
+
+fn has_slash(segment: &str) -> bool {
+    percent_decode_str(segment).any(|byte| matches!(byte, b'/' | b'\\'))
 }
 
 fn fits(grant: &Grant, request: &Request, segments: &[String]) -> bool {
     let Some((method, pattern)) = grant.operation.split_once(" /") else { return false };
     let fits_segment = |(pattern, (raw, decoded)): (&str, (&str, &String))| match pattern.split_once('}') {
         // A colon starts a custom method, as in `{name}:start`.
-        Some((_, suffix)) if pattern.starts_with('{') => {
-            raw.strip_suffix(suffix).is_some_and(|name| !name.is_empty() && !name.contains(':'))
+        Some((parameter, suffix)) if pattern.starts_with('{') => {
+            (parameter.ends_with('*') || !has_slash(decoded))
+                && raw.strip_suffix(suffix).is_some_and(|name| !name.is_empty() && !name.contains(':'))
         }
         _ => pattern == decoded,
     };

@@ -7,7 +7,7 @@ use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, ResourceLimiter, Result, Store, bail};
 use wasmtime_wasi::WasiCtx;
 
-use super::bindings::tfwasm::plugin::{deletion, host, http, plan_notes, types};
+use super::bindings::tfwasm::plugin::{deletion, host, http, plan_notes, planning, types};
 use super::{Imports, failure_to_wit, from_wit, path_from_wit, to_wit};
 use crate::diagnostic::Severity;
 use crate::net::Request;
@@ -163,5 +163,11 @@ impl plan_notes::Host for Guest {
 
     async fn get(&mut self, key: String) -> Result<Option<String>> {
         Ok(self.imports()?.plan_note(&key))
+    }
+}
+
+impl planning::Host for Guest {
+    async fn is_configured(&mut self, path: String) -> Result<bool> {
+        Ok(self.imports()?.is_configured(&path.as_str().into()))
     }
 }

@@ -54,6 +54,7 @@ pub trait Imports: Send + Sync {
         false
     }
     fn leave_in_place(&self);
+    fn is_configured(&self, path: &Path) -> bool;
     fn set_plan_note(&self, _key: &str, _text: Option<String>) -> anyhow::Result<()> {
         Ok(())
     }

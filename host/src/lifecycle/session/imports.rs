@@ -173,6 +173,10 @@ impl Imports for Session {
         self.notes.lock().is_left_in_place = true;
     }
 
+    fn is_configured(&self, path: &Path) -> bool {
+        !self.config.at(path).is_null()
+    }
+
     fn now(&self) -> u64 {
         self.online.as_ref().map_or(0, |online| online.world.now())
     }

@@ -32,6 +32,7 @@ pub struct Session {
     pub never_settles: bool,
     verb: &'static str,
     settings: Value,
+    config: Value,
     secrets: Arc<Secrets>,
     /// None for the calls that run before the provider is configured.
     online: Option<Online>,
@@ -93,6 +94,7 @@ impl Session {
         Arc::new(Session {
             verb: operation.kind.verb(),
             settings,
+            config: operation.inputs.config.clone(),
             online: Some(online),
             ..Session::new(provider, route, secrets)
         })
@@ -114,6 +116,7 @@ impl Session {
             guards_warn,
             never_settles,
             verb: "check",
+            config: Value::Null,
             settings,
             secrets,
             online: None,
@@ -292,6 +295,7 @@ pub async fn describe(manifest: &Arc<Manifest>, plugin: &Arc<Plugin>) -> anyhow:
         guards_warn: false,
         never_settles: false,
         verb: "describe",
+        config: Value::Null,
         settings: Value::Map(Default::default()),
         secrets,
         online: None,
