@@ -1,4 +1,4 @@
-//! Generates the protocol's messages, builds the bundled plugins, and lists what the binary embeds.
+//! Builds the bundled plugins, and lists what the binary embeds.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -12,13 +12,8 @@ const WASM: &str = "wasm32-unknown-unknown";
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let root = Path::new("..").canonicalize()?;
-    println!("cargo::rustc-env=TFWASM_TARGET={}", env::var("TARGET")?);
-    println!("cargo::rerun-if-changed=proto");
-    prost_build::Config::new().btree_map(["."]).compile_fds(protox::compile(["tfplugin6.proto"], ["proto"])?)?;
     let embedded = format!(
-        "const PROVIDERS: &[Bundled] = &[{}];
-        pub const SDK_SOURCES: &[(&str, &str)] = &[{}];
-        pub const TEMPLATE: &[(&str, &str)] = &[{}];",
+        "tfwasm_cli::Embedded {{ providers: &[{}], sdk: &[{}], template: &[{}] }}",
         providers(&root, &out)?,
         sources(&root, &["model", "sdk", "wit"])?,
         sources(&root.join("template"), &[""])?
@@ -41,7 +36,7 @@ fn providers(root: &Path, out: &Path) -> Result<String> {
         if chosen.as_ref().is_some_and(|chosen| !chosen.split(',').any(|one| one == name)) {
             continue;
         }
-        write!(listed, "Bundled {{ name: {name:?}, manifest: include_str!({path:?}), modules: &[")?;
+        write!(listed, "tfwasm_package::Bundled {{ name: {name:?}, manifest: include_str!({path:?}), modules: &[")?;
         let manifest: toml::Table = fs::read_to_string(path)?.parse()?;
         for plugin in
             manifest.get("plugins").and_then(toml::Value::as_table).context("a manifest has no plugins")?.keys()

@@ -33,6 +33,12 @@ impl Condition {
         decide(self.alternatives.iter().map(all), true)
     }
 
+    /// As part of a sentence: "`protocol` is HTTP or HTTPS and `port` is set".
+    pub fn in_words(&self) -> String {
+        let all = |clauses: &Vec<Clause>| clauses.iter().map(Clause::in_words).collect::<Vec<_>>().join(" and ");
+        self.alternatives.iter().map(all).collect::<Vec<_>>().join(", or ")
+    }
+
     /// Each attribute that it tests, and whether that path starts at the resource.
     pub fn paths(&self) -> impl Iterator<Item = (&Path, bool)> {
         self.alternatives.iter().flatten().map(|clause| (&clause.path, clause.from_root))
@@ -72,6 +78,12 @@ impl Clause {
             ));
         }
         Ok(Clause { from_root: name.starts_with('/'), path: dotted.into(), negated, one_of })
+    }
+
+    fn in_words(&self) -> String {
+        let verb = if self.negated { "is not" } else { "is" };
+        let object = if self.one_of.is_empty() { "set".into() } else { self.one_of.join(" or ") };
+        format!("`{}` {verb} {object}", self.path)
     }
 
     fn holds(&self, siblings: &Value, root: &Value) -> Option<bool> {

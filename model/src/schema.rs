@@ -290,6 +290,11 @@ impl Attribute {
         matches!(self.mode, Mode::Computed | Mode::OptionalComputed) || self.keep_unset
     }
 
+    /// Whether the schema or the provider block supplies its value when the configuration does not.
+    pub fn has_default(&self) -> bool {
+        !self.default.is_null() || self.default_from.is_some()
+    }
+
     /// Whether `read` can tell its value.
     pub fn is_returned(&self) -> bool {
         !(self.unreturned || self.local || self.write_only || self.unsupported.is_some())

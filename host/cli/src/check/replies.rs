@@ -1,0 +1,198 @@
+//! Mutates replies: each attribute must follow some field, no field may crash the plugin, and no order may change a set.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tfwasm_core::operation::Kind;
+use tfwasm_core::plan::compare::{equivalent, is_unordered};
+use tfwasm_model::{Path, Value};
+use tfwasm_model::schema::{Attribute, Mode};
+
+use super::{Case, FindingKind, Subject, name_of, walk};
+use super::fields::{self, Edit, Mutant};
+use super::stage::{Run, Script};
+
+/// A refresh that sees nothing new is not worth mutating too.
+const READS: usize = 6;
+
+const READ_IT: &str = "Take it from the API's reply in `read`, not from `prior` or a constant. If the API never gives it, declare `unreturned`.";
+const BEAR_IT: &str = "Return an error, or take the field as empty, instead of panicking.";
+const SORT_IT: &str = "Declare the inner list a set or `unordered`, or keep the order of `prior`.";
+
+/// For each attribute, by name, all of its values in a state.
+type Leaves = BTreeMap<String, Vec<Value>>;
+
+fn leaves(subject: &Subject, state: &Value) -> Leaves {
+    let mut found = Leaves::new();
+    walk(&subject.route.schema.attributes, state, &Path::root(), &mut |path, attribute, value| {
+        if attribute.nested.is_none() && !value.is_zero() {
+            found.entry(name_of(path)).or_default().push(value.clone());
+        }
+    });
+    found
+}
+
+fn holds_text(value: &Value, text: &str) -> bool {
+    value.as_text().is_some_and(|own| !text.is_empty() && own.eq_ignore_ascii_case(text))
+        || value.children().any(|child| holds_text(child, text))
+}
+
+fn plain_name(name: &str) -> String {
+    name.rsplit('.').next().unwrap_or_default().replace('_', "").to_lowercase()
+}
+
+#[derive(Default)]
+struct Evidence {
+    /// Attributes that had a value, and those that a mutation moved.
+    seen: BTreeSet<String>,
+    following: BTreeSet<String>,
+    /// The fields that held something, by their plain names.
+    offered: BTreeMap<String, String>,
+    /// Most fields are the same in every read, and removing each once is enough.
+    tried: BTreeSet<(String, String)>,
+}
+
+pub async fn check(subject: &Subject) {
+    let mut evidence = Evidence::default();
+    let mut examined = 0;
+    for case in subject.cases(Kind::Read).filter(|case| !case.record.result.state.is_null()) {
+        let before = subject.run(case, &case.operation, Script::of(case)).await;
+        if examined < READS
+            && leaves(subject, &before.outcome.state).keys().any(|name| !evidence.following.contains(name))
+        {
+            examined += 1;
+            mutate(subject, case, &before, Some(&mut evidence)).await;
+            follow_inputs(subject, case, &before, &mut evidence).await;
+        }
+    }
+    for kind in [Kind::Create, Kind::Update, Kind::Delete, Kind::ReadData] {
+        if let Some(case) = subject.cases(kind).next() {
+            mutate(subject, case, &subject.run(case, &case.operation, Script::of(case)).await, None).await;
+        }
+    }
+    if examined > 0 {
+        judge(subject, &evidence);
+    }
+}
+
+async fn mutate(subject: &Subject, case: &Case, before: &Run, mut evidence: Option<&mut Evidence>) {
+    let had = leaves(subject, &before.outcome.state);
+    let is_read = matches!(case.operation.kind, Kind::Read | Kind::ReadData);
+    // The reads after a write are those of a refresh, which has had its turn.
+    let exchanges =
+        case.record.exchanges.iter().enumerate().take(if is_read { usize::MAX } else { before.causes().len() });
+    let mut removed = BTreeSet::new();
+    for (position, exchange) in exchanges {
+        for Mutant { field, was, edit, answer } in exchange.response.iter().flat_map(fields::mutants) {
+            // Only a crash is sought then, and one element of a list or one poll shows it as well as the next.
+            if evidence.is_none()
+                && (edit != Edit::Removed || !removed.insert((&exchange.operation, name_of(&field.as_str().into()))))
+            {
+                continue;
+            }
+            let verb = if edit == Edit::Removed {
+                "Removing"
+            } else if edit == Edit::Changed {
+                "Changing"
+            } else {
+                "Reversing"
+            };
+            let mutation = format!("{verb} `{field}` in the reply to {}", exchange.operation);
+            if evidence.as_deref_mut().is_some_and(|evidence| {
+                !evidence.tried.insert((mutation.clone(), was.clone())) && edit == Edit::Removed
+            }) {
+                continue;
+            }
+            let mut script = Script::of(case);
+            script.next[position].response = Some(answer);
+            let after = subject.run(case, &case.operation, script).await;
+            if let Some(error) = after.outcome.error().filter(|_| after.has_crashed()) {
+                subject.report(FindingKind::Crash, &Path::root(), format!("{mutation}: {}", error.detail), BEAR_IT);
+            }
+            let Some(evidence) = evidence.as_deref_mut() else { continue };
+            if !["", "0", "false"].contains(&was.as_str()) {
+                evidence.offered.insert(plain_name(&field), mutation.clone());
+            }
+            let (has, has_failed) = (
+                leaves(subject, &after.outcome.state),
+                after.outcome.error().is_some() || after.outcome.state.is_null(),
+            );
+            // A choice with one character changed is refused, which shows just as well that it is read.
+            let moved = |name: &&String| match has_failed {
+                true => had.get(*name).is_some_and(|values| values.iter().any(|value| holds_text(value, &was))),
+                false => had.get(*name) != has.get(*name),
+            };
+            evidence.following.extend(had.keys().chain(has.keys()).filter(moved).cloned());
+            let sets = subject
+                .route
+                .schema
+                .attributes
+                .iter()
+                .filter(|(_, attribute)| edit == Edit::Reversed && !has_failed && is_unordered(attribute));
+            for (name, _) in
+                sets.filter(|(name, set)| !equivalent(set, &before.outcome.state[name], &after.outcome.state[name]))
+            {
+                subject.report(
+                    FindingKind::Order,
+                    &name.as_str().into(),
+                    format!("{mutation} changes the set `{name}`."),
+                    SORT_IT,
+                );
+            }
+        }
+    }
+    evidence.into_iter().for_each(|evidence| evidence.seen.extend(had.keys().cloned()));
+}
+
+/// An attribute may also identify the object, or be worked out from another one.
+async fn follow_inputs(subject: &Subject, case: &Case, before: &Run, evidence: &mut Evidence) {
+    let had = leaves(subject, &before.outcome.state);
+    let requests = |run: &Run| run.sent.iter().map(|sent| sent.request.clone()).collect::<Vec<_>>();
+    for (name, value) in case.operation.inputs.prior.entries() {
+        let Some(other) = fields::altered_value(value) else { continue };
+        let mut operation = case.operation.clone();
+        operation.inputs.prior.set(name, other);
+        let after = subject.run(case, &operation, Script::of(case)).await;
+        if requests(&after) != requests(before) || after.outcome.state.is_null() || after.outcome.error().is_some() {
+            evidence.following.insert(name.clone());
+        }
+        let has = leaves(subject, &after.outcome.state);
+        evidence.following.extend(
+            had.keys()
+                .filter(|derived| *derived != name && !has.is_empty() && had.get(*derived) != has.get(*derived))
+                .cloned(),
+        );
+    }
+}
+
+fn judge(subject: &Subject, evidence: &Evidence) {
+    let mut examine = |path: &Path, attribute: &Attribute, _: &Value| {
+        let name = name_of(path);
+        let along = tfwasm_model::schema::along(&subject.route.schema.attributes, path);
+        if attribute.nested.is_some()
+            || attribute.default_from.is_some()
+            || !along.iter().all(|step| step.is_returned())
+            || evidence.following.contains(&name)
+        {
+            return;
+        }
+        let is_output = matches!(attribute.mode, Mode::Computed | Mode::OptionalComputed);
+        if evidence.seen.contains(&name) {
+            subject.report(
+                FindingKind::NotRead,
+                path,
+                format!("No change to any reply changes `{name}`, so drift in it would go unseen."),
+                READ_IT,
+            );
+        } else if let Some(mutation) = evidence.offered.get(&plain_name(&name)).filter(|_| is_output) {
+            subject.report(
+                FindingKind::NotRead,
+                path,
+                format!("`{name}` is always empty, though a reply has it. {mutation} changes nothing."),
+                READ_IT,
+            );
+        }
+    };
+    for case in subject.cases(Kind::Read) {
+        walk(&subject.route.schema.attributes, &case.record.result.state, &Path::root(), &mut examine);
+    }
+}

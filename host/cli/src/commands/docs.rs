@@ -1,0 +1,68 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use tfwasm_core::kind::TypeKind;
+use anyhow::{Context, Result};
+use tfwasm_system::files;
+
+use crate::embedded::Embedded;
+use crate::reference;
+use crate::output::{say, status, with_progress};
+
+/// Write a provider's reference pages, in the Terraform Registry's layout
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tfwasm docs\n  tfwasm docs aws --out docs/reference/aws --check")]
+pub struct Docs {
+    /// A bundled provider's name, a manifest, or a folder with a tfwasm.toml
+    #[arg(default_value = ".")]
+    provider: String,
+    /// The folder for index.md, resources/ and data-sources/
+    #[arg(long, value_name = "DIR", default_value = "docs")]
+    out: PathBuf,
+    /// Write nothing, and fail if a page is missing, stale or left over
+    #[arg(long)]
+    check: bool,
+}
+
+/// The pages that an earlier run wrote. Whatever else lies there is the author's own.
+fn written_before(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let listed =
+        TypeKind::ALL.into_iter().flat_map(|kind| folder.join(kind.docs_folder()).read_dir()).flatten().flatten();
+    let paths = listed.map(|entry| entry.path()).chain([folder.join("index.md")]);
+    let pages = paths.filter_map(|path| Some((files::read_text(&path).ok()?.replace("\r\n", "\n"), path)));
+    pages.filter(|(text, _)| text.starts_with(reference::MARK)).map(|(text, path)| (path, text)).collect()
+}
+
+impl Docs {
+    pub async fn run(self, embedded: Embedded) -> Result<bool> {
+        let source = embedded.source(&self.provider)?;
+        let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
+        let (pages, mut left_over) = (reference::pages(&package), written_before(&self.out));
+        let mut stale = Vec::new();
+        for (name, text) in &pages {
+            let path = self.out.join(name);
+            match left_over.remove(&path) {
+                Some(old) if old == *text => {}
+                None if path.exists() => anyhow::bail!(
+                    "{} was not written by `tfwasm docs`. Move it, or choose another --out",
+                    path.display()
+                ),
+                _ => stale.push((path, text)),
+            }
+        }
+        if self.check {
+            let wrong: Vec<&PathBuf> = stale.iter().map(|(path, _)| path).chain(left_over.keys()).collect();
+            wrong.iter().for_each(|path| status(false, "STALE", &path.display().to_string()));
+            if !wrong.is_empty() {
+                say!("Run this again without --check.");
+            }
+            return Ok(wrong.is_empty());
+        }
+        stale.iter().try_for_each(|(path, text)| files::replace(path, text.as_bytes()))?;
+        for path in left_over.keys() {
+            std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        say!("{} has {} pages, of which {} changed.", self.out.display(), pages.len(), stale.len());
+        Ok(true)
+    }
+}

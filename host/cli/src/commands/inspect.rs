@@ -1,0 +1,154 @@
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use tfwasm_package::{Package, layout};
+use tfwasm_protocol::overrides::Overrides;
+
+use crate::embedded::Embedded;
+use crate::output::{line, say, with_progress};
+
+/// Show who serves each type, every request that a plugin may make, and where credentials come from
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tfwasm inspect aws\n  tfwasm inspect --json    # in a root module, after `terraform init`"
+)]
+pub struct Inspect {
+    /// A bundled name, a manifest or an installed package's folder [default: this folder's providers]
+    provider: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct ProviderView {
+    name: String,
+    credentials: String,
+    /// The variables that each setting falls back on.
+    environment: BTreeMap<String, Vec<String>>,
+    visible_settings: Vec<String>,
+    services: BTreeMap<String, ServiceView>,
+    plugins: BTreeMap<String, BTreeMap<String, Vec<String>>>,
+    types: BTreeMap<String, TypeView>,
+    native: Option<tfwasm_package::Native>,
+}
+
+#[derive(Serialize)]
+struct ServiceView {
+    url: Option<String>,
+    url_from: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct TypeView {
+    /// `plugin`, `override` or `native`.
+    served_by: &'static str,
+    /// The plugin whose rights it has.
+    plugin: Option<String>,
+    sha256: String,
+}
+
+fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView> {
+    let manifest = &package.manifest;
+    let mut types = BTreeMap::new();
+    if let Some(overlay) = &package.overlay {
+        let native =
+            |label| (label, TypeView { served_by: "native", plugin: None, sha256: overlay.native.sha256.clone() });
+        types.extend(tfwasm_protocol::overlay::native_types(overlay)?.into_iter().map(native));
+    }
+    for route in package.routes() {
+        let pinned = overrides
+            .and_then(|overrides| overrides.types.get(&route.label()))
+            .filter(|pinned| pinned.provider == manifest.name());
+        let (served_by, sha256) =
+            pinned.map_or(("plugin", &route.plugin.digest), |pinned| ("override", &pinned.sha256));
+        types.insert(
+            route.label(),
+            TypeView { served_by, plugin: Some(route.plugin.name.clone()), sha256: sha256.clone() },
+        );
+    }
+    let grants = |entry: &tfwasm_manifest::PluginEntry| {
+        entry
+            .allow
+            .iter()
+            .map(|(service, grants)| (service.clone(), grants.iter().map(ToString::to_string).collect()))
+            .collect()
+    };
+    Ok(ProviderView {
+        name: manifest.name().into(),
+        credentials: manifest.auth.sources(),
+        environment: manifest.environment.clone(),
+        visible_settings: manifest.visible.iter().map(ToString::to_string).collect(),
+        services: manifest
+            .services
+            .iter()
+            .map(|(name, service)| {
+                (name.clone(), ServiceView { url: service.url.clone(), url_from: service.url_from.clone() })
+            })
+            .collect(),
+        plugins: manifest.plugins.iter().map(|(name, entry)| (name.to_string(), grants(entry))).collect(),
+        types,
+        native: package.overlay.as_ref().map(|overlay| overlay.native.clone()),
+    })
+}
+
+fn print(provider: &ProviderView) {
+    say!("Provider {}\n\nCredentials come from {}.", provider.name, provider.credentials);
+    for (setting, variables) in provider.environment.iter().filter(|(_, variables)| !variables.is_empty()) {
+        say!("  {setting}: {}", variables.join(", "));
+    }
+    say!(
+        "Plugins see these settings: {}",
+        if provider.visible_settings.is_empty() { "none".into() } else { provider.visible_settings.join(", ") }
+    );
+    say!("\nServices");
+    for (name, ServiceView { url, url_from }) in &provider.services {
+        let replaced = if url_from.is_empty() { String::new() } else { format!(", or {}", url_from.join(", ")) };
+        say!("  {name}: {}{replaced}", url.as_deref().unwrap_or("the address that authentication gives"));
+    }
+    for (name, services) in &provider.plugins {
+        say!("\nThe plugin {name} may ask");
+        services.iter().for_each(|(service, grants)| grants.iter().for_each(|grant| say!("  {service}: {grant}")));
+    }
+    say!("\nTypes");
+    let width = provider.types.keys().map(String::len).max().unwrap_or_default();
+    for (label, TypeView { served_by, plugin, sha256 }) in &provider.types {
+        say!(
+            "  {label:<width$}  {served_by}{}",
+            plugin.as_ref().map(|plugin| format!(" {plugin} sha256:{sha256}")).unwrap_or_default()
+        );
+    }
+    if let Some(native) = &provider.native {
+        say!(
+            "\nThe native provider (sha256:{}) is not sandboxed and not recorded, and holds the credentials.",
+            native.sha256
+        );
+    }
+}
+
+impl Inspect {
+    pub async fn run(self, embedded: Embedded) -> Result<()> {
+        let (packages, overrides) = match &self.provider {
+            Some(folder) if Path::new(folder).join(layout::INDEX).is_file() => {
+                (vec![Package::installed(Path::new(folder))?], None)
+            }
+            Some(provider) => {
+                (vec![with_progress(format!("Loading {provider}"), embedded.source(provider)?.load()).await?], None)
+            }
+            None => (tfwasm_package::mirror::initialised()?, Some(Overrides::load()?)),
+        };
+        ensure!(
+            !packages.is_empty(),
+            "this folder has no tfwasm provider. Run `terraform init` first, or name one, as in `tfwasm inspect aws`"
+        );
+        let providers: Vec<ProviderView> =
+            packages.iter().map(|package| view(package, overrides.as_ref())).collect::<Result<_>>()?;
+        match self.json {
+            true => line(&serde_json::to_string_pretty(&serde_json::json!({ "format": 1, "providers": providers }))?),
+            false => providers.iter().for_each(print),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! The command line, with a module for each verb.
+
+mod build;
+mod check;
+mod docs;
+mod inspect;
+mod install;
+mod list;
+mod new;
+mod overrides;
+mod package;
+mod test;
+mod uninstall;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use crate::embedded::Embedded;
+use crate::output;
+
+const AFTER_HELP: &str = "\
+Examples:
+  tfwasm install aws          Install a bundled provider for this user
+  tfwasm inspect aws          Show every request that its plugins may make
+  tfwasm new acme             Start a provider of your own
+
+Exit status: 0 for success, 1 for an error, 2 for a wrong command line, 3 when tests or checks find a fault.";
+
+/// Runs Terraform and OpenTofu resource types as sandboxed WebAssembly plugins.
+#[derive(Parser)]
+#[command(name = "tfwasm", version, after_help = AFTER_HELP)]
+enum Command {
+    Install(install::Install),
+    Uninstall(uninstall::Uninstall),
+    List(list::List),
+    Inspect(inspect::Inspect),
+    Override(overrides::OverrideType),
+    New(new::New),
+    Build(build::Build),
+    Docs(docs::Docs),
+    Test(test::Test),
+    Check(check::Check),
+    Package(package::PackageProvider),
+    /// Print a script that completes tfwasm's commands in a shell
+    #[command(after_help = "Example:\n  source <(tfwasm completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The status when a command worked, and found that something else does not.
+fn verdict(is_sound: bool) -> ExitCode {
+    if is_sound { ExitCode::SUCCESS } else { ExitCode::from(3) }
+}
+
+pub async fn run(embedded: Embedded) -> Result<ExitCode> {
+    match Command::parse() {
+        Command::Test(command) => return command.run(embedded).await.map(verdict),
+        Command::Check(command) => return command.run(embedded).await.map(verdict),
+        Command::Docs(command) => return command.run(embedded).await.map(verdict),
+        Command::New(command) => command.run(embedded)?,
+        Command::Inspect(command) => command.run(embedded).await?,
+        Command::Override(command) => command.run().await?,
+        Command::Package(command) => command.run(embedded).await?,
+        Command::Install(command) => command.run(embedded).await?,
+        Command::Uninstall(command) => command.run()?,
+        Command::List(command) => command.run(embedded)?,
+        Command::Build(command) => command.run(embedded).await?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "tfwasm", &mut script);
+            output::say!("{}", String::from_utf8_lossy(&script));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

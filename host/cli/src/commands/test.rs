@@ -1,0 +1,77 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use tfwasm_lifecycle::journal::Journal;
+use anyhow::Result;
+use tfwasm_lifecycle::{Options, Provider};
+
+use crate::embedded::Embedded;
+use crate::output::{say, status, with_progress};
+use crate::scenario::{self, Driver, Purpose, Scenario};
+
+/// Replay scenarios, or record them again
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tfwasm test\n  tfwasm test --terraform --cli tofu\n  tfwasm test --record scenarios/basic"
+)]
+pub struct Test {
+    /// Where to look for scenarios
+    #[arg(default_value = ".")]
+    folders: Vec<PathBuf>,
+    /// Replay through Terraform, and not only the plugins' operations
+    #[arg(long, conflicts_with = "record")]
+    terraform: bool,
+    /// Run against the API that the environment points at, and replace the cassettes
+    #[arg(long)]
+    record: bool,
+    /// The Terraform or OpenTofu to run
+    #[arg(long, default_value = "terraform", value_name = "PROGRAM")]
+    cli: String,
+}
+
+/// The scenarios below the folders, by provider.
+pub fn scenarios(folders: &[PathBuf]) -> Result<BTreeMap<String, Vec<Scenario>>> {
+    let mut grouped: BTreeMap<String, Vec<Scenario>> = BTreeMap::new();
+    Scenario::find(folders)?
+        .into_iter()
+        .for_each(|scenario| grouped.entry(scenario.provider.clone()).or_default().push(scenario));
+    Ok(grouped)
+}
+
+impl Test {
+    pub async fn run(self, embedded: Embedded) -> Result<bool> {
+        let (mut passed, mut failed) = (0, 0);
+        for (name, scenarios) in scenarios(&self.folders)? {
+            let source = embedded.source(&name)?;
+            let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
+            let provider = Arc::new(Provider::new(package, Options::default(), Journal::default()));
+            let driver =
+                if self.terraform || self.record { Some(Driver::new(&self.cli, &source).await?) } else { None };
+            for scenario in scenarios {
+                let (began, folder) = (Instant::now(), scenario.folder.display());
+                let run = async {
+                    match &driver {
+                        Some(driver) => driver
+                            .run(&scenario, if self.record { Purpose::Record } else { Purpose::Replay })
+                            .map(|count| format!("{count} commands")),
+                        None => scenario::replay(&provider, &scenario).await.map(|count| format!("{count} operations")),
+                    }
+                };
+                match with_progress(folder.to_string(), run).await {
+                    Ok(work) => {
+                        passed += 1;
+                        status(true, "ok", &format!("{folder} ({work}, {} ms)", began.elapsed().as_millis()));
+                    }
+                    Err(cause) => {
+                        failed += 1;
+                        status(false, "FAIL", &format!("{folder}: {cause:#}"));
+                    }
+                }
+            }
+        }
+        say!("{passed} passed, {failed} failed");
+        Ok(failed == 0)
+    }
+}

@@ -1,0 +1,28 @@
+//! Launched by Terraform, tfwasm is a provider. Run by a person, it is a CLI.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::embedded::Embedded;
+use crate::{commands, output};
+
+/// Terraform works harder than its provider, and every thread adds to the cost of a launch.
+const PROVIDER_THREADS: usize = 4;
+
+pub fn main(embedded: Embedded) -> ExitCode {
+    run(embedded).unwrap_or_else(|error| {
+        output::print_error(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(embedded: Embedded) -> Result<ExitCode> {
+    let is_provider = tfwasm_protocol::is_launched_by_terraform();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if is_provider { cores.min(PROVIDER_THREADS) } else { cores };
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let ended = if is_provider { runtime.block_on(tfwasm_protocol::serve()) } else { runtime.block_on(commands::run(embedded)) };
+    runtime.shutdown_background();
+    ended
+}

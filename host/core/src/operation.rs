@@ -1,0 +1,170 @@
+//! One unit of work with its inputs and result: what a cassette stores.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use tfwasm_model::{Path, Value};
+
+use crate::diagnostic::Diagnostic;
+use crate::kind::TypeKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Configure,
+    /// Asks authentication for the fact that the type name gives.
+    Fact,
+    Import,
+    Read,
+    ReadData,
+    Plan,
+    Delete,
+    Create,
+    Update,
+}
+
+/// The part of a resource's life in which a request is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Create,
+    Read,
+    Update,
+    Delete,
+}
+
+impl Phase {
+    /// As in a `timeouts` block.
+    pub fn name(self) -> &'static str {
+        match self {
+            Phase::Create => "create",
+            Phase::Read => "read",
+            Phase::Update => "update",
+            Phase::Delete => "delete",
+        }
+    }
+}
+
+impl Kind {
+    pub fn type_kind(self) -> TypeKind {
+        if self == Kind::ReadData { TypeKind::DataSource } else { TypeKind::Resource }
+    }
+
+    pub fn phase(self) -> Phase {
+        match self {
+            Kind::Create => Phase::Create,
+            Kind::Update => Phase::Update,
+            Kind::Delete => Phase::Delete,
+            _ => Phase::Read,
+        }
+    }
+
+    /// To follow "cannot".
+    pub fn verb(self) -> &'static str {
+        match self {
+            Kind::Configure => "configure",
+            Kind::Import => "import",
+            Kind::Plan => "plan",
+            other => other.phase().name(),
+        }
+    }
+
+    /// Terraform repeats these as often as it likes, so a replay does not use them up.
+    pub fn is_repeated(self) -> bool {
+        matches!(self, Kind::Configure | Kind::Fact | Kind::Plan)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Inputs {
+    /// An import's id, or its identity.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub id: Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub prior: Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub config: Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub planned: Value,
+    #[serde(skip_serializing_if = "Value::is_empty")]
+    pub settings: Value,
+}
+
+impl Inputs {
+    /// The inputs that have the resource's type, oldest first.
+    pub fn objects(&self) -> [&Value; 3] {
+        [&self.prior, &self.config, &self.planned]
+    }
+
+    pub fn map(&self, mut change: impl FnMut(&Value) -> Value) -> Inputs {
+        let [id, prior, config, planned, settings] =
+            [&self.id, &self.prior, &self.config, &self.planned, &self.settings].map(&mut change);
+        Inputs { id, prior, config, planned, settings }
+    }
+
+    pub fn to_value(&self) -> Value {
+        let named = [
+            ("id", &self.id),
+            ("prior", &self.prior),
+            ("config", &self.config),
+            ("planned", &self.planned),
+            ("settings", &self.settings),
+        ];
+        named
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| (name.to_owned(), value.clone()))
+            .collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Operation {
+    pub kind: Kind,
+    pub type_name: String,
+    pub inputs: Inputs,
+}
+
+impl Operation {
+    pub fn new(kind: Kind, type_name: &str, inputs: Inputs) -> Operation {
+        Operation { kind, type_name: type_name.into(), inputs }
+    }
+
+    /// Fails before it starts, so the state stays as it was.
+    pub fn refused(&self, summary: &str, detail: String) -> Outcome {
+        Outcome::of(self.inputs.prior.clone()).with(Diagnostic::error(summary, detail))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Outcome {
+    /// The new state, or the planned one.
+    pub state: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replace: Vec<Path>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<Diagnostic>,
+    /// Of a plan: it leaves unknown what the configuration states, so Terraform must not hold it to that.
+    #[serde(skip)]
+    pub is_relaxed: bool,
+    /// Of a plan: what the plugin wants its apply to know. None removes a note.
+    #[serde(skip)]
+    pub plan_notes: BTreeMap<String, Option<String>>,
+}
+
+impl Outcome {
+    pub fn of(state: Value) -> Outcome {
+        Outcome { state, ..Outcome::default() }
+    }
+
+    pub fn with(mut self, diagnostic: Diagnostic) -> Outcome {
+        self.diagnostics.push(diagnostic);
+        self
+    }
+
+    pub fn error(&self) -> Option<&Diagnostic> {
+        self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())
+    }
+}

@@ -1,0 +1,129 @@
+//! A plugin's requests, from the policy to the world.
+
+use anyhow::ensure;
+use futures::StreamExt;
+use tfwasm_core::diagnostic::{Failure, FailureKind};
+use tfwasm_core::http::{Request, Response};
+use tfwasm_core::limits;
+use tfwasm_manifest::policy::{self, Granted};
+use tfwasm_manifest::world::Call;
+use tfwasm_manifest::{Access, Style};
+use tfwasm_model::Value;
+
+use super::Session;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Rights {
+    #[default]
+    Read,
+    Write,
+}
+
+/// The current call into the plugin.
+#[derive(Default)]
+pub struct CallInProgress {
+    rights: Rights,
+    /// The last requests that it sent together.
+    pub last_calls: Vec<LastCall>,
+}
+
+pub struct LastCall {
+    pub description: String,
+    pub status: Option<u16>,
+}
+
+impl CallInProgress {
+    pub fn new(rights: Rights) -> CallInProgress {
+        CallInProgress { rights, last_calls: Vec::new() }
+    }
+}
+
+impl Session {
+    /// Whether the API's last answers were successes. A "gone" is then the plugin's finding, and no read that lags.
+    pub fn has_only_successes(&self) -> bool {
+        self.call.lock().last_calls.iter().all(|call| call.status.is_some_and(|status| status < 300))
+    }
+
+    pub(super) async fn send_together(&self, requests: Vec<Request>) -> anyhow::Result<Vec<Result<Response, Failure>>> {
+        ensure!(
+            self.usage.requests.add(requests.len()) <= limits::REQUESTS,
+            "it made more than the limit of {} requests in one operation",
+            limits::REQUESTS
+        );
+        let is_too_large = requests.iter().any(|request| request.body.len() > limits::BODY_BYTES);
+        ensure!(!is_too_large, "a request is larger than the limit of {} MiB", limits::BODY_BYTES >> 20);
+        let sending: Vec<_> = requests.into_iter().map(|request| self.send(request)).collect();
+        let sent: Vec<_> = futures::stream::iter(sending).buffered(limits::PARALLEL_REQUESTS).collect().await;
+        let mut last_calls = Vec::new();
+        let answer = |sent: Result<_, Failure>| {
+            let (answer, last) = sent?;
+            last_calls.push(last);
+            answer
+        };
+        let answers = sent.into_iter().map(answer).collect();
+        self.call.lock().last_calls = last_calls;
+        Ok(answers)
+    }
+
+    fn grant(&self, request: &Request) -> Result<Granted<'_>, Failure> {
+        let plugin = &self.route.plugin.name;
+        let denied = |why| Failure::of(FailureKind::Denied, format!("A request of the plugin {plugin} was refused: {why}."));
+        let granted = policy::judge(&self.shared.manifest, plugin, request).map_err(denied)?;
+        if granted.access != Access::Read && self.call.lock().rights != Rights::Write {
+            let operation = granted.operations.join(", ");
+            return Err(denied(format!("`{operation}` is a write, and writes pass only in create, update and delete")));
+        }
+        Ok(granted)
+    }
+
+    /// The outer error is for a request that the host itself refuses.
+    async fn send(&self, request: Request) -> Result<(Result<Response, Failure>, LastCall), Failure> {
+        let online = self.reach()?;
+        let Granted { service, operations, access } = self.grant(&request)?;
+        self.secrets.learn_fields(&service.secret_fields, &request.body);
+        let query = request.query.iter().map(|(name, value)| (name, value));
+        self.secrets.learn_pairs(&service.secret_fields, request.headers.iter().chain(query));
+        let is_write = access != Access::Read;
+        let is_first_write = is_write && !std::mem::replace(&mut self.progress.lock().has_written, true);
+        if is_first_write {
+            self.write_journal();
+        }
+        let log = |line| self.debug(line);
+        let call = Call {
+            request: &request,
+            service,
+            operations: &operations,
+            access,
+            phase: online.kind.phase(),
+            secrets: &self.secrets,
+            log: &log,
+        };
+        let answer = online.world.send(&call).await;
+        if is_write && may_have_acted(service.style, &answer) {
+            self.progress.lock().accepted_write.get_or_insert_with(|| call.name());
+        }
+        let moved = request.body.len() + answer.as_ref().map_or(0, |response| response.body.len());
+        if self.usage.traffic.add(moved) > limits::TRAFFIC_BYTES {
+            let limit = limits::TRAFFIC_BYTES >> 20;
+            return Err(Failure::new(format!("The operation moved more than the limit of {limit} MiB.")));
+        }
+        let last = match &answer {
+            Ok(response) => LastCall { description: call.describe(response), status: Some(response.status) },
+            Err(failure) => LastCall { description: failure.message.clone(), status: None },
+        };
+        Ok((answer, last))
+    }
+}
+
+fn may_have_acted(style: Style, answer: &Result<Response, Failure>) -> bool {
+    match answer {
+        Ok(response) => response.is_success() && !(style == Style::Graphql && is_graphql_refusal(response)),
+        Err(failure) => failure.kind == FailureKind::UnknownOutcome,
+    }
+}
+
+/// GraphQL refuses inside a 200: errors, and no data.
+fn is_graphql_refusal(response: &Response) -> bool {
+    tfwasm_core::codec::json::parse(&response.body)
+        .is_ok_and(|reply| !reply["errors"].is_empty() && reply["data"].children().all(Value::is_null))
+}

@@ -1,0 +1,92 @@
+//! The lines of a plugin's `allow` lists.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use serde::de::{self, Deserialize, Deserializer, Visitor};
+
+use crate::service::Style;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Read,
+    /// A write that does no more when it is sent twice.
+    Repeatable,
+    Write,
+}
+
+/// One line of a plugin's `allow` list, such as `read GET /v1/apps/{app}/machines?region&state`.
+#[derive(Clone, Debug)]
+pub struct Grant {
+    pub access: Access,
+    /// `GET /v1/apps/{app}`, `DescribeVpcs` or `mutation createApp`.
+    pub operation: String,
+    /// The query parameters that it may carry.
+    pub query: Vec<String>,
+}
+
+/// With `try_from`, an error would name the line on which the list starts, and not the grant's own.
+impl<'de> Deserialize<'de> for Grant {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Grant, D::Error> {
+        input.deserialize_str(GrantVisitor)
+    }
+}
+
+struct GrantVisitor;
+
+impl Visitor<'_> for GrantVisitor {
+    type Value = Grant;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("`read`, `repeatable` or `write`, a space, and the operation")
+    }
+
+    fn visit_str<E: de::Error>(self, line: &str) -> Result<Grant, E> {
+        let (access, rest) = match line.split_once(' ') {
+            Some(("read", rest)) => (Access::Read, rest),
+            Some(("repeatable", rest)) => (Access::Repeatable, rest),
+            Some(("write", rest)) => (Access::Write, rest),
+            _ => return Err(E::invalid_value(de::Unexpected::Str(line), &self)),
+        };
+        let (operation, query) = rest.trim().split_once('?').unwrap_or((rest.trim(), ""));
+        let query = query.split('&').filter(|name| !name.is_empty()).map(String::from).collect();
+        Ok(Grant { access, operation: operation.into(), query })
+    }
+}
+
+impl Grant {
+    pub(super) fn check_fits(&self, style: Style) -> Result<()> {
+        let words: Vec<&str> = self.operation.split(' ').collect();
+        let (fits, example) = match style {
+            Style::Rest => {
+                let methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
+                (
+                    matches!(words[..], [method, path] if methods.contains(&method) && path.starts_with('/')),
+                    "GET /things/{id}",
+                )
+            }
+            Style::Action | Style::Target => (words.len() == 1 && self.query.is_empty(), "DescribeThings"),
+            Style::Graphql => (matches!(words[..], ["query" | "mutation", _]) && self.query.is_empty(), "query thing"),
+        };
+        ensure!(fits, "this service's grants look like \"read {example}\"");
+        let changes = matches!(words[0], "mutation" | "PUT" | "PATCH" | "DELETE");
+        ensure!(
+            !changes || self.access != Access::Read,
+            "`{}` is not a read; say `write` or `repeatable`",
+            self.operation
+        );
+        Ok(())
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let access = match self.access {
+            Access::Read => "read",
+            Access::Repeatable => "repeatable",
+            Access::Write => "write",
+        };
+        let mark = if self.query.is_empty() { "" } else { "?" };
+        write!(out, "{access} {}{mark}{}", self.operation, self.query.join("&"))
+    }
+}

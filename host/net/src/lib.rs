@@ -1,0 +1,14 @@
+//! The network: rate limits and retries, then authentication, then the wire.
+
+pub mod auth;
+mod credentials;
+mod echoes;
+mod live;
+mod network;
+mod rate;
+mod retries;
+mod transport;
+
+pub use live::{Live, Planned};
+pub use network::Network;
+pub use rate::Rates;

@@ -1,0 +1,147 @@
+//! The files of an installed package. The same input always gives the same bytes, so a team shares one lock file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use tfwasm_manifest::Manifest;
+use tfwasm_system::unix::Access;
+use tfwasm_model::schema::Document;
+use tfwasm_sandbox::{Code, Packaged, Plugin};
+use tfwasm_system::files;
+
+use crate::package::{Native, Overlay, Package};
+use crate::source::Source;
+
+const FORMAT: u32 = 2;
+pub const INDEX: &str = "tfwasm.json";
+const MANIFEST: &str = "tfwasm.toml";
+const NATIVE_SCHEMA: &str = "native-schema.pb";
+const NATIVE_IDENTITIES: &str = "native-identities.pb";
+
+/// A package's files by name. It has no folders.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+#[derive(Serialize, Deserialize)]
+struct Index {
+    format: u32,
+    /// The release that made the package, and is its executable.
+    tfwasm: String,
+    plugins: BTreeMap<String, IndexedPlugin>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    native: Option<Native>,
+    /// The types that plugins serve under an overlay; all of theirs if empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    routed: Vec<String>,
+}
+
+/// A native provider, with its answers about schemas in protocol 6.
+pub struct Survey {
+    pub native: Native,
+    pub schema: Vec<u8>,
+    pub identities: Vec<u8>,
+}
+
+impl Overlay {
+    pub fn schema(&self) -> Result<Vec<u8>> {
+        files::read(&self.folder.join(NATIVE_SCHEMA))
+    }
+
+    pub fn identities(&self) -> Result<Vec<u8>> {
+        files::read(&self.folder.join(NATIVE_IDENTITIES))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct IndexedPlugin {
+    sha256: String,
+    /// Of its files. Format 1 has none, and its code is only ever run by its own binary.
+    #[serde(default)]
+    checksums: [u32; 2],
+    schemas: Document,
+}
+
+pub fn is_executable(name: &str) -> bool {
+    name.starts_with("terraform-provider-")
+}
+
+/// A package before it has files.
+pub struct Draft<'a> {
+    source: &'a Source,
+    described: Vec<(Arc<Plugin>, Document)>,
+    routed: Vec<String>,
+    pub package: Package,
+}
+
+impl<'a> Draft<'a> {
+    /// `routed` limits the types that plugins serve, for an overlay.
+    pub async fn new(source: &'a Source, routed: &[String]) -> Result<Draft<'a>> {
+        let described = source.describe().await?;
+        let mut package = Package::assemble(source.manifest.clone(), described.clone())?;
+        for name in routed {
+            let exists = package.routes().any(|route| route.name == *name || route.label() == *name);
+            ensure!(exists, "no plugin has the type {name}, so it cannot be routed. `tfwasm inspect` lists those that can");
+        }
+        package.route_only(routed);
+        let mut routed = routed.to_vec();
+        routed.sort();
+        Ok(Draft { source, described, routed, package })
+    }
+
+    /// Compiles the plugins, and stores their schemas so that serving one starts no plugin.
+    pub fn files(self, provider_type: &str, version: &str, over: Option<Survey>) -> Result<Files> {
+        let tfwasm = env!("CARGO_PKG_VERSION").into();
+        let mut index = Index { format: FORMAT, tfwasm, plugins: BTreeMap::new(), native: None, routed: self.routed };
+        let mut files = Files::new();
+        if let Some(survey) = over {
+            files.extend([(NATIVE_SCHEMA.into(), survey.schema), (NATIVE_IDENTITIES.into(), survey.identities)]);
+            index.native = Some(survey.native);
+        }
+        for (plugin, schemas) in self.described {
+            let Code::Wasm(wasm) = &plugin.code else { continue };
+            let own = Packaged::files(&plugin.name, wasm)?;
+            let checksums = own.each_ref().map(|(_, bytes)| Packaged::checksum(bytes));
+            files.extend(own);
+            index.plugins.insert(plugin.name.clone(), IndexedPlugin { sha256: plugin.digest.clone(), checksums, schemas });
+        }
+        files.insert(INDEX.into(), serde_json::to_vec(&index)?);
+        files.insert(MANIFEST.into(), self.source.manifest_text.clone().into_bytes());
+        files.insert(format!("terraform-provider-{provider_type}_v{version}"), std::fs::read(std::env::current_exe()?)?);
+        Ok(files)
+    }
+}
+
+/// Writes a package into a folder that is not yet in use.
+pub fn write(files: &Files, folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for (name, bytes) in files {
+        let path = folder.join(name);
+        std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        let access = if is_executable(name) { Access::Program } else { Access::Everyone };
+        std::fs::set_permissions(&path, access.permissions())?;
+    }
+    Ok(())
+}
+
+impl Package {
+    /// Only the package that the running binary lies in may have its plugins called, since they are native code.
+    pub fn installed(folder: &Path) -> Result<Package> {
+        let read = || {
+            let index: Index = files::parse_json(&files::read_text(&folder.join(INDEX))?, FORMAT)?;
+            let manifest = Arc::new(Manifest::parse(&files::read_text(&folder.join(MANIFEST))?)?);
+            let plugin = |(name, indexed): (String, IndexedPlugin)| {
+                let code = Code::Packaged(Arc::new(Packaged::open(folder, &name, indexed.checksums)));
+                (Arc::new(Plugin::new(&name, indexed.sha256, code)), indexed.schemas)
+            };
+            let mut package = Package::assemble(manifest, index.plugins.into_iter().map(plugin).collect())?;
+            package.route_only(&index.routed);
+            package.overlay = index.native.map(|native| Overlay { native, folder: folder.into() });
+            anyhow::Ok(package)
+        };
+        read().with_context(|| {
+            format!("the package {} is damaged; run the same `tfwasm install` again with --force", folder.display())
+        })
+    }
+}

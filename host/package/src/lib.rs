@@ -1,0 +1,11 @@
+//! A provider as a whole: its manifest and plugins, as source, as an installed package and in a mirror.
+
+pub mod layout;
+pub mod mirror;
+pub mod network_mirror;
+mod package;
+pub mod plugin_cache;
+mod source;
+
+pub use package::{Native, Overlay, Package, Route};
+pub use source::{Bundled, Source, describe};

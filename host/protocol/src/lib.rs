@@ -1,0 +1,23 @@
+//! Terraform's plugin protocol. The generated message types go no further than this crate and its tests.
+
+mod fit;
+mod grpc;
+mod launch;
+mod outline;
+pub mod overlay;
+pub mod overrides;
+mod plan_notes;
+mod private;
+mod rpc;
+mod server;
+mod socket;
+mod tls;
+mod values;
+mod wire_schema;
+
+pub use launch::{is_launched_by_terraform, serve};
+
+#[allow(clippy::enum_variant_names)]
+pub mod wire {
+    include!(concat!(env!("OUT_DIR"), "/tfplugin6.rs"));
+}

@@ -1,0 +1,16 @@
+//! Cassettes: one Terraform command's operations, recorded and replayed. `docs/recording.md` has the format.
+
+mod format;
+mod index;
+pub mod matching;
+mod player;
+mod recorder;
+mod recording;
+mod replay;
+mod shared_secrets;
+
+pub use format::{Answer, Cassette, Exchange, Fact, Origin, Record, request_value, without_nulls};
+pub use player::{Player, unclaimed};
+pub use recorder::Recorder;
+pub use recording::Recording;
+pub use replay::Replay;

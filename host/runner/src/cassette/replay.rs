@@ -1,0 +1,158 @@
+//! One operation's replay. Nothing here can reach the network.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tfwasm_core::diagnostic::Failure;
+use tfwasm_core::http::Response;
+use tfwasm_core::secrets::Secrets;
+use tfwasm_core::text;
+use tfwasm_manifest::world::{Call, World};
+use tfwasm_model::Value;
+
+use super::format::{Exchange, Fact, Record, request_value};
+use super::matching::Bindings;
+
+/// Terraform wraps any line of a diagnostic that does not start with a space.
+pub(super) fn indented(diff: &str) -> String {
+    diff.lines().take(200).map(|line| format!("  {line}\n")).collect()
+}
+
+/// How a run departed from its recording.
+pub struct Departure {
+    pub text: String,
+    /// It made no wrong request, but not every recorded one.
+    pub has_ended_early: bool,
+}
+
+/// The world as one operation once saw it.
+pub struct Replay {
+    record: Record,
+    progress: Mutex<Progress>,
+}
+
+struct Progress {
+    bindings: Bindings,
+    unused: VecDeque<Exchange>,
+    clock: usize,
+    random: usize,
+    waits: usize,
+    difference: Option<String>,
+}
+
+impl Replay {
+    pub fn new(record: Record) -> Replay {
+        Replay::bound(record, Bindings::default())
+    }
+
+    pub(super) fn bound(mut record: Record, bindings: Bindings) -> Replay {
+        let unused = std::mem::take(&mut record.exchanges).into();
+        Replay {
+            record,
+            progress: Mutex::new(Progress { bindings, unused, clock: 0, random: 0, waits: 0, difference: None }),
+        }
+    }
+
+    pub fn result(&self) -> Value {
+        self.progress.lock().bindings.restore(&self.record.result.state)
+    }
+
+    /// For a run that has ended.
+    pub fn departure(&self, secrets: &Secrets) -> Option<Departure> {
+        let progress = self.progress.lock();
+        let unused = || {
+            let names: Vec<&str> = progress.unused.iter().map(|exchange| exchange.operation.as_str()).collect();
+            (!names.is_empty())
+                .then(|| format!("These recorded requests were never made: {}.", text::excerpt(&names.join(", "), 500)))
+        };
+        let complaint = progress.difference.clone().or_else(unused)?;
+        let text = secrets.redact(&format!("{} {}: {complaint}", self.record.kind.verb(), self.record.type_name));
+        Some(Departure { text, has_ended_early: progress.difference.is_none() })
+    }
+}
+
+fn next<T: Copy>(values: &[T], used: &mut usize) -> Option<T> {
+    *used += 1;
+    values.get(*used - 1).or(values.last()).copied()
+}
+
+#[async_trait]
+impl World for Replay {
+    async fn send(&self, call: &Call<'_>) -> Result<Response, Failure> {
+        let request = request_value(call.request);
+        let progress = &mut *self.progress.lock();
+        let matched = progress.unused.iter().enumerate().find_map(|(position, exchange)| {
+            let mut bindings = progress.bindings.clone();
+            bindings.unify(&exchange.request, &request, &BTreeSet::new()).then_some((position, bindings))
+        });
+        let Some((mut exchange, bindings)) =
+            matched.and_then(|(position, bindings)| Some((progress.unused.remove(position)?, bindings)))
+        else {
+            let sent = call.secrets.redact_value(&progress.bindings.value_as_recorded(&request));
+            let nearest = progress
+                .unused
+                .iter()
+                .find(|exchange| exchange.operation == call.operation())
+                .or(progress.unused.front());
+            let diff =
+                text::diff(["recorded", "sent"], &nearest.map_or(&Value::Null, |exchange| &exchange.request), &sent);
+            let what = if nearest.is_some() {
+                "A request differs from the recorded one"
+            } else {
+                "A request is missing from the recording"
+            };
+            progress
+                .difference
+                .get_or_insert(format!("{what}. If that is intended, record again.\n\n{}", indented(&diff)));
+            return Err(Failure::new(format!("{} is not in the recording.", call.name())));
+        };
+        exchange.response = exchange.response.map(|answer| bindings.restore_answer(&answer));
+        progress.bindings = bindings;
+        let answer = exchange.answer();
+        call.log_exchange(answer.as_ref().map_err(|failure| failure.message.as_str()));
+        answer
+    }
+
+    async fn fact(&self, name: &str) -> Result<Option<String>, Failure> {
+        self.record
+            .facts
+            .get(name)
+            .map(Fact::answer)
+            .unwrap_or_else(|| Err(Failure::new(format!("The fact `{name}` is not in the recording."))))
+    }
+
+    async fn wait(&self, _: Duration, _: &str) -> Result<(), Failure> {
+        let mut progress = self.progress.lock();
+        progress.waits += 1;
+        match &self.record.stopped {
+            Some(stopped) if progress.waits > stopped.after_waits => Err(stopped.failure.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn is_replacement(&self) -> bool {
+        self.record.replacement
+    }
+
+    fn plan_note(&self, key: &str) -> Option<String> {
+        self.record.plan_notes.get(key).cloned()
+    }
+
+    fn is_live(&self) -> bool {
+        false
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.progress.lock().unused.is_empty() && self.record.stopped.is_none()
+    }
+
+    fn now(&self) -> u64 {
+        next(&self.record.clock, &mut self.progress.lock().clock).unwrap_or_default()
+    }
+
+    fn random(&self) -> u64 {
+        next(&self.record.random, &mut self.progress.lock().random).map_or(0, |bits| bits.0)
+    }
+}

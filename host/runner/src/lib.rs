@@ -1,0 +1,10 @@
+//! A configured provider. Only here is it chosen whether an operation is live, recorded or replayed.
+
+pub mod cassette;
+mod identity;
+mod left_behind;
+mod runner;
+mod switches;
+
+pub use runner::{Mode, Runner};
+pub use tfwasm_net::Planned;
