@@ -1,10 +1,11 @@
-//! What the AWS plugins share: the Query protocol, and tags.
+//! What the AWS plugins share: the Query protocol, tags and waits.
 
 mod query;
 pub mod tags;
+pub mod wait;
 mod xml;
 
-use tfwasm_sdk::{Value, host};
+use tfwasm_sdk::{Result, Value, host};
 
 pub use query::{Call, Client, Dialect};
 pub use xml::Xml;
@@ -13,6 +14,11 @@ pub use xml::Xml;
 pub fn region(subject: &Value) -> String {
     let own = subject["region"].as_str().map(String::from);
     own.or_else(|| host::settings()["region"].as_str().map(String::from)).unwrap_or_default()
+}
+
+/// Such as `aws` or `aws-cn`.
+pub fn partition() -> Result<String> {
+    Ok(host::fact("partition")?.unwrap_or_else(|| "aws".into()))
 }
 
 /// The prefix of a name that the host generated, or `""` for any other name.

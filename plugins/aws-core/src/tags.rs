@@ -25,6 +25,8 @@ struct Policy {
     defaults: Value,
     ignored_keys: Vec<String>,
     ignored_prefixes: Vec<String>,
+    /// False while `ignore_tags` waits for another resource.
+    knows_ignored: bool,
 }
 
 impl Policy {
@@ -44,6 +46,7 @@ impl Policy {
             defaults: overlay(&settings["default_tags_from_environment"], &settings["default_tags"]["0"]["tags"]),
             ignored_keys: listed("keys", "ignored_tag_keys"),
             ignored_prefixes: listed("key_prefixes", "ignored_tag_key_prefixes"),
+            knows_ignored: settings["ignore_tags"].is_known(),
         }
     }
 
@@ -71,6 +74,7 @@ fn overlay(below: &Value, above: &Value) -> Value {
 pub fn plan<R: Schema>(draft: &mut Draft<R>) {
     let policy = Policy::of_provider();
     let all = match overlay(&policy.defaults, &draft.plan_value["tags"]) {
+        Value::Map(all) if !all.is_empty() && !policy.knows_ignored => Value::Unknown,
         Value::Map(all) => all.into_iter().filter(|(key, _)| !policy.ignores(key)).collect(),
         unknown => unknown,
     };
@@ -97,7 +101,8 @@ impl Tagged {
         let policy = Policy::of_provider();
         live.retain(|key, _| !policy.ignores(key));
         let is_own = |(key, tag): &(String, String)| {
-            prior.tags.contains_key(key) || policy.defaults[key.as_str()].as_str() != Some(tag)
+            let is_no_default = policy.defaults.is_known() && policy.defaults[key.as_str()].as_str() != Some(tag);
+            prior.tags.contains_key(key) || is_no_default && policy.knows_ignored
         };
         let ignored = prior.tags.clone().into_iter().filter(|(key, _)| policy.ignores(key));
         Tagged { tags: live.clone().into_iter().filter(is_own).chain(ignored).collect(), tags_all: live }

@@ -48,6 +48,12 @@ impl Kind {
         call.gone_on(self.gone)
     }
 
+    /// Replies spell the id's name with a small first letter.
+    pub fn id_of(&self, object: &Xml) -> Result<String> {
+        let (first, rest) = self.id.split_at(1);
+        object.required(&(first.to_lowercase() + rest))
+    }
+
     /// The one object in the answer to [`Ec2::describe`].
     pub fn only(&self, answer: Result<Xml>) -> Result<Option<Xml>> {
         match answer {
@@ -106,6 +112,22 @@ impl Ec2 {
         self.call(kind.describe, filters(wanted)).pages(kind.list)
     }
 
+    /// The id of a listed object that `is_wanted`. A listing can lag behind a delete, so the object is asked too.
+    pub fn id_where(
+        &self,
+        kind: &Kind,
+        wanted: &[(&str, &str)],
+        is_wanted: impl Fn(&Xml) -> bool,
+    ) -> Result<Option<String>> {
+        for listed in self.search(kind, wanted)?.into_iter().filter(is_wanted) {
+            let id = kind.id_of(&listed)?;
+            if self.find(kind, &id)?.is_some() {
+                return Ok(Some(id));
+            }
+        }
+        Ok(None)
+    }
+
     /// An object that an update is about to change.
     pub fn get(&self, kind: &Kind, id: &str) -> Result<Xml> {
         self.find(kind, id)?.ok_or_else(|| Error::gone(format!("{id} no longer exists")))
@@ -119,15 +141,12 @@ impl Ec2 {
         })
     }
 
-    /// Waits too, or a successor with the same name or addresses would be refused.
     pub fn delete(&self, kind: &Kind, id: &str) -> Result<()> {
-        kind.about(self.call(kind.delete, json!({ kind.id: id }))).send()?;
-        poll(&format!("{id} to go"), || Ok(self.find(kind, id)?.is_none().then_some(())))
+        kind.about(self.call(kind.delete, json!({ kind.id: id }))).send().map(drop)
     }
 
     pub fn arn(&self, kind: &Kind, owner: &str, id: &str) -> Result<String> {
-        let partition = host::fact("partition")?.unwrap_or_else(|| "aws".into());
-        Ok(format!("arn:{partition}:ec2:{}:{owner}:{}/{id}", self.region, kind.name))
+        Ok(format!("arn:{}:ec2:{}:{owner}:{}/{id}", aws_core::partition()?, self.region, kind.name))
     }
 
     pub fn retag(&self, id: &str, prior: &Tagged, planned: &Tagged) -> Result<()> {

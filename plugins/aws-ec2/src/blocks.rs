@@ -1,15 +1,11 @@
-//! CIDR blocks: their spelling, their association with a VPC or subnet, and the IPAM pools that they come from.
+//! CIDR blocks: their spelling, and their association with a VPC or subnet.
 
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 use aws_core::Xml;
 use tfwasm_sdk::prelude::*;
 
 use crate::api::{Ec2, Kind};
-
-/// Within the 20 minutes that a delete has.
-const IPAM_PATIENCE: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Family {
@@ -102,22 +98,5 @@ impl Ec2 {
         let has_ended =
             |owner: &Xml| Ok(Association::all(owner).all(|each| each.id != old.id || each.state == "disassociated"));
         self.wait_for(kind, id, has_ended).map(drop)
-    }
-
-    /// IPAM frees a deleted object's blocks late, and until then its pools can be neither reused nor deleted.
-    pub fn wait_for_release(&self, id: &str, pools: [Option<String>; 2]) -> Result<()> {
-        for pool in pools.into_iter().flatten().filter(|pool| pool.starts_with("ipam-pool-")) {
-            let deadline = host::now() + IPAM_PATIENCE;
-            poll(&format!("{pool} to release the blocks of {id}"), || {
-                let call = self.call("GetIpamPoolAllocations", json!({ "IpamPoolId": pool }));
-                let allocations = call.gone_on(&["InvalidIpamPoolId.NotFound"]).pages("ipamPoolAllocationSet")?;
-                if allocations.iter().all(|allocation| allocation.text("resourceId") != id) {
-                    return Ok(Some(()));
-                }
-                let warning = format!("{id} is deleted, but {pool} still holds its block. IPAM can take half an hour.");
-                Ok((host::now() > deadline).then(|| host::warn("", &warning)))
-            })?;
-        }
-        Ok(())
     }
 }

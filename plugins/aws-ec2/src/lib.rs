@@ -2,6 +2,8 @@
 
 mod api;
 mod blocks;
+mod interfaces;
+mod ipam;
 mod security_group;
 mod subnet;
 mod vpc;

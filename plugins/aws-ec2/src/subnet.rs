@@ -4,16 +4,25 @@ use tfwasm_sdk::prelude::*;
 
 use crate::api::{Ec2, SUBNET};
 use crate::blocks::{self, Association, Family};
+use crate::{interfaces, ipam};
 
 const ASSIGNS_IPV6: &str = "assignIpv6AddressOnCreation";
 const A_RECORD: &str = "privateDnsNameOptionsOnLaunch/enableResourceNameDnsARecord";
 const AAAA_RECORD: &str = "privateDnsNameOptionsOnLaunch/enableResourceNameDnsAAAARecord";
 const HOSTNAME_TYPE: &str = "privateDnsNameOptionsOnLaunch/hostnameType";
+/// Each argument, with its name in a request and its path in a reply.
+const SWITCHES: [(&str, &str, &str); 5] = [
+    ("assign_ipv6_address_on_creation", "AssignIpv6AddressOnCreation", ASSIGNS_IPV6),
+    ("enable_dns64", "EnableDns64", "enableDns64"),
+    ("enable_resource_name_dns_a_record_on_launch", "EnableResourceNameDnsARecordOnLaunch", A_RECORD),
+    ("enable_resource_name_dns_aaaa_record_on_launch", "EnableResourceNameDnsAAAARecordOnLaunch", AAAA_RECORD),
+    ("map_public_ip_on_launch", "MapPublicIpOnLaunch", "mapPublicIpOnLaunch"),
+];
 
 /// A range of a VPC's addresses in one availability zone.
 #[derive(Schema)]
 #[tf(resource = "aws_subnet", legacy, version = 1, import = "{id}@{region}", import = "{id}")]
-#[tf(identity = "id, account_id?, region?", natural_key = "vpc_id, cidr_block", timeouts = "create 10m, delete 20m")]
+#[tf(identity = "id, account_id?, region?", natural_key = "vpc_id, cidr_block", timeouts = "create 10m, delete 60m")]
 pub struct Subnet {
     /// The subnet's id.
     #[tf(computed, key, pattern = "subnet-[0-9a-z]+")]
@@ -42,11 +51,11 @@ pub struct Subnet {
     /// Its IPv4 block, from /16 to /28. An IPAM pool can choose it.
     #[tf(optional, computed, replace, filled_when = "!ipv6_native")]
     cidr_block: Option<String>,
-    /// The IPAM pool that the IPv4 block comes from.
-    #[tf(replace, unreturned)]
+    /// The IPAM pool that the IPv4 block comes from. Another pool replaces the subnet.
+    #[tf(unreturned)]
     ipv4_ipam_pool_id: Option<String>,
-    /// The size of the IPv4 block that the pool is to choose.
-    #[tf(replace, unreturned, min = 16, max = 28, requires = "ipv4_ipam_pool_id", conflicts_with = "cidr_block")]
+    /// The size of the IPv4 block that the pool is to choose. Another size replaces the subnet.
+    #[tf(unreturned, min = 16, max = 28, requires = "ipv4_ipam_pool_id", conflicts_with = "cidr_block")]
     ipv4_netmask_length: Option<u32>,
     /// Its IPv6 block, from /44 to /64. Changing it replaces a subnet that assigns IPv6 addresses.
     #[tf(optional, computed, equivalence = "cidr", filled_when = "ipv6_native || ipv6_ipam_pool_id")]
@@ -54,11 +63,11 @@ pub struct Subnet {
     /// The id of the IPv6 block's association.
     #[tf(computed, changes_with = "ipv6_cidr_block", filled_when = "ipv6_cidr_block")]
     ipv6_cidr_block_association_id: Option<String>,
-    /// The IPAM pool that the IPv6 block comes from.
-    #[tf(replace, unreturned)]
+    /// The IPAM pool that the IPv6 block comes from. Another pool replaces the subnet.
+    #[tf(unreturned)]
     ipv6_ipam_pool_id: Option<String>,
-    /// The size of the IPv6 block that the pool is to choose.
-    #[tf(replace, unreturned, min = 44, max = 64, requires = "ipv6_ipam_pool_id", conflicts_with = "ipv6_cidr_block")]
+    /// The size of the IPv6 block that the pool is to choose. Another size replaces the subnet.
+    #[tf(unreturned, min = 44, max = 64, requires = "ipv6_ipam_pool_id", conflicts_with = "ipv6_cidr_block")]
     ipv6_netmask_length: Option<u32>,
     /// Whether it has IPv6 addresses alone.
     #[tf(default = false, replace)]
@@ -118,7 +127,7 @@ impl Resource for Subnet {
         }
     }
 
-    fn plan(_: &Ec2, draft: &mut Draft<Subnet>) -> Result<()> {
+    fn plan(api: &Ec2, draft: &mut Draft<Subnet>) -> Result<()> {
         tags::plan(draft);
         // EC2 does not part with a block from which it has been assigning addresses.
         let is_in_use =
@@ -126,7 +135,8 @@ impl Resource for Subnet {
         if draft.changed.ipv6_cidr_block && draft.prior.as_ref().is_some_and(is_in_use) {
             draft.replace("ipv6_cidr_block");
         }
-        Ok(())
+        ipam::plan(api, draft, "ipv4")?;
+        ipam::plan(api, draft, "ipv6")
     }
 
     fn create(api: &Ec2, plan: &SubnetPlan) -> Result<SubnetKey> {
@@ -147,7 +157,7 @@ impl Resource for Subnet {
         let key = SubnetKey { id: api.call("CreateSubnet", request).send()?.required("subnet/subnetId")? };
         Self::checkpoint(&key);
         let live = api.wait_for(&SUBNET, &key.id, blocks::is_available)?;
-        bring_to_plan(api, &key.id, &live, plan)?;
+        bring_to_plan(api, &key.id, &live, plan, |_| true)?;
         Ok(key)
     }
 
@@ -187,14 +197,16 @@ impl Resource for Subnet {
     }
 
     fn delete(api: &Ec2, prior: SubnetPrior) -> Result<()> {
-        api.delete(&SUBNET, &prior.id)?;
-        api.wait_for_release(&prior.id, [prior.ipv4_ipam_pool_id, prior.ipv6_ipam_pool_id])
+        interfaces::delete_owner(api, &SUBNET, &prior.id, "subnet-id")?;
+        ipam::wait_for_release(api, &prior.id, [prior.ipv4_ipam_pool_id, prior.ipv6_ipam_pool_id])
     }
 }
 
 impl Update for Subnet {
     fn update(api: &Ec2, Change { prior, plan, .. }: &Change<Subnet>) -> Result<()> {
-        bring_to_plan(api, &prior.id, &api.get(&SUBNET, &prior.id)?, plan)?;
+        let (old, new) = (prior.to_value(), plan.to_value());
+        let is_changed = |name: &str| old[name] != new[name] && !(old[name].is_zero() && new[name].is_zero());
+        bring_to_plan(api, &prior.id, &api.get(&SUBNET, &prior.id)?, plan, is_changed)?;
         api.retag(&prior.id, &prior.tagged, &plan.tagged)
     }
 }
@@ -202,33 +214,29 @@ impl Update for Subnet {
 impl LookUp for Subnet {
     fn look_up(api: &Ec2, plan: &SubnetPlan) -> Result<Option<SubnetKey>> {
         let Some(block) = &plan.cidr_block else { return Ok(None) };
-        let found = api.search(&SUBNET, &[("vpc-id", &plan.vpc_id), ("cidr-block", block)])?.pop();
-        found.map(|subnet| Ok(SubnetKey { id: subnet.required("subnetId")? })).transpose()
+        let found = api.id_where(&SUBNET, &[("vpc-id", &plan.vpc_id), ("cidr-block", block)], |_| true)?;
+        Ok(found.map(|id| SubnetKey { id }))
     }
 }
 
-/// EC2 takes one attribute a call. Switches that need an IPv6 block go off before it changes, and on after.
-fn bring_to_plan(api: &Ec2, id: &str, live: &Xml, plan: &SubnetPlan) -> Result<()> {
+/// Sends the arguments that `is_due` names, where the subnet has something else. EC2 takes one attribute a call.
+/// Switches that need an IPv6 block go off before it changes, and on after.
+fn bring_to_plan(api: &Ec2, id: &str, live: &Xml, plan: &SubnetPlan, is_due: impl Fn(&str) -> bool) -> Result<()> {
     let modify = |mut request: Json| {
         request["SubnetId"] = json!(id);
         api.call("ModifySubnetAttribute", request).send().map(drop)
     };
-    let switches = [
-        ("AssignIpv6AddressOnCreation", ASSIGNS_IPV6, plan.assign_ipv6_address_on_creation),
-        ("EnableDns64", "enableDns64", plan.enable_dns64),
-        ("EnableResourceNameDnsARecordOnLaunch", A_RECORD, plan.enable_resource_name_dns_a_record_on_launch),
-        ("EnableResourceNameDnsAAAARecordOnLaunch", AAAA_RECORD, plan.enable_resource_name_dns_aaaa_record_on_launch),
-        ("MapPublicIpOnLaunch", "mapPublicIpOnLaunch", plan.map_public_ip_on_launch),
-    ];
+    let planned = plan.to_value();
     let turn = |on: bool| {
-        let mut due = switches.iter().filter(|(_, path, wanted)| *wanted == on && live.flag(path) != on);
-        due.try_for_each(|(name, ..)| modify(json!({ *name: { "Value": on } })))
+        let is_wanted = |argument: &str| is_due(argument) && planned[argument] == on.into();
+        let mut due = SWITCHES.iter().filter(|(argument, _, path)| is_wanted(argument) && live.flag(path) != on);
+        due.try_for_each(|(_, name, _)| modify(json!({ *name: { "Value": on } })))
     };
 
     turn(false)?;
     let held = Association::current(live).next();
     let is_held = |block: &&String| held.as_ref().is_some_and(|held| held.block == blocks::canonical(block));
-    if let Some(block) = plan.ipv6_cidr_block.as_ref().filter(|block| !is_held(block)) {
+    if let Some(block) = plan.ipv6_cidr_block.as_ref().filter(|block| is_due("ipv6_cidr_block") && !is_held(block)) {
         if let Some(old) = &held {
             api.disassociate(&SUBNET, id, "DisassociateSubnetCidrBlock", old)?;
         }
@@ -239,14 +247,18 @@ fn bring_to_plan(api: &Ec2, id: &str, live: &Xml, plan: &SubnetPlan) -> Result<(
 
     if let Some(kind) =
         plan.private_dns_hostname_type_on_launch.as_ref().filter(|kind| **kind != live.text(HOSTNAME_TYPE))
+        && is_due("private_dns_hostname_type_on_launch")
     {
         modify(json!({ "PrivateDnsHostnameTypeOnLaunch": kind }))?;
     }
     let (maps, pool) = (plan.map_customer_owned_ip_on_launch, &plan.customer_owned_ipv4_pool);
-    if maps != live.flag("mapCustomerOwnedIpOnLaunch") || *pool != live.get("customerOwnedIpv4Pool") {
+    if is_due("map_customer_owned_ip_on_launch") && maps != live.flag("mapCustomerOwnedIpOnLaunch")
+        || is_due("customer_owned_ipv4_pool") && *pool != live.get("customerOwnedIpv4Pool")
+    {
         modify(json!({ "MapCustomerOwnedIpOnLaunch": { "Value": maps }, "CustomerOwnedIpv4Pool": pool }))?;
     }
     match plan.enable_lni_at_device_index.unwrap_or(0) {
+        _ if !is_due("enable_lni_at_device_index") => Ok(()),
         index if index == live.get("enableLniAtDeviceIndex").unwrap_or(0) => Ok(()),
         0 => modify(json!({ "DisableLniAtDeviceIndex": { "Value": true } })),
         index => modify(json!({ "EnableLniAtDeviceIndex": index })),

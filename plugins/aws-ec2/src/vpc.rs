@@ -4,6 +4,7 @@ use tfwasm_sdk::prelude::*;
 
 use crate::api::{Ec2, VPC, filters};
 use crate::blocks::{self, Association, Family};
+use crate::ipam;
 
 const AMAZON_POOL: &str = "Amazon";
 /// What EC2 shows in place of an IPAM pool's id.
@@ -29,11 +30,11 @@ pub struct Vpc {
     /// Its first IPv4 block, from /16 to /28. An IPAM pool can choose it.
     #[tf(optional, computed, replace)]
     cidr_block: String,
-    /// The IPAM pool that the IPv4 block comes from.
-    #[tf(replace, unreturned)]
+    /// The IPAM pool that the IPv4 block comes from. Another pool replaces the VPC.
+    #[tf(unreturned)]
     ipv4_ipam_pool_id: Option<String>,
-    /// The size of the IPv4 block that the pool is to choose.
-    #[tf(replace, unreturned, max = 28)]
+    /// The size of the IPv4 block that the pool is to choose. Another size replaces the VPC.
+    #[tf(unreturned, max = 28)]
     ipv4_netmask_length: Option<u32>,
     /// Whether its instances must run on dedicated hardware. Changing to `dedicated` replaces the VPC.
     #[tf(default = "default", one_of = "default, dedicated", replace_when = "instance_tenancy == dedicated")]
@@ -198,9 +199,9 @@ impl Resource for Vpc {
         }
     }
 
-    fn plan(_: &Ec2, draft: &mut Draft<Vpc>) -> Result<()> {
+    fn plan(api: &Ec2, draft: &mut Draft<Vpc>) -> Result<()> {
         tags::plan(draft);
-        Ok(())
+        ipam::plan(api, draft, "ipv4")
     }
 
     fn create(api: &Ec2, plan: &VpcPlan) -> Result<VpcKey> {
@@ -280,7 +281,7 @@ impl Resource for Vpc {
 
     fn delete(api: &Ec2, prior: VpcPrior) -> Result<()> {
         api.delete(&VPC, &prior.id)?;
-        api.wait_for_release(&prior.id, [prior.ipv4_ipam_pool_id, prior.ipv6_ipam_pool_id])
+        ipam::wait_for_release(api, &prior.id, [prior.ipv4_ipam_pool_id, prior.ipv6_ipam_pool_id])
     }
 }
 

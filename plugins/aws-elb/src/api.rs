@@ -1,7 +1,5 @@
 //! The calls that are alike for every kind of object with an ARN.
 
-use std::time::Duration;
-
 use aws_core::tags::{self, Tagged, Tags};
 use aws_core::{Call, Client, Dialect, Xml};
 use tfwasm_sdk::prelude::*;
@@ -118,15 +116,30 @@ impl Elb {
     }
 
     pub fn arn_by_name(&self, kind: &Kind, name: &str) -> Result<Option<String>> {
-        self.list(kind, json!({ "Names": [name] }))?.first().map(|object| kind.arn_of(object)).transpose()
+        self.arn_where(kind, json!({ "Names": [name] }), |_| true)
+    }
+
+    /// The listed object that `is_wanted`. A listing can lag behind a delete or a move, so the object is asked too.
+    pub fn arn_where(&self, kind: &Kind, parameters: Json, is_wanted: impl Fn(&Xml) -> bool) -> Result<Option<String>> {
+        for listed in self.list(kind, parameters)?.into_iter().filter(&is_wanted) {
+            let arn = kind.arn_of(&listed)?;
+            if self.list(kind, kind.by_arn(&arn))?.iter().any(&is_wanted) {
+                return Ok(Some(arn));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An object as it is now, without its attributes and tags.
+    pub fn get(&self, kind: &Kind, arn: &str) -> Result<Xml> {
+        kind.only(&self.describe(kind, arn).send()?).cloned()
     }
 
     /// Makes an object with its tags, checkpoints it, and gives its ARN.
     pub fn create(&self, kind: &Kind, parameters: Json, tagged: &Tagged) -> Result<String> {
         let tags = json!({ "Tags": tags::parameter(&tagged.tags_all) });
         let (reply, has_tags) = match self.call(kind.create, merged(parameters.clone(), tags)).send() {
-            // Some parts of Gateway Load Balancers can be tagged only once they exist.
-            Err(error) if error.message.contains("cannot specify tags on creation") => {
+            Err(error) if !tagged.tags_all.is_empty() && refuses_tags(&error)? => {
                 (self.call(kind.create, parameters).send()?, false)
             }
             reply => (reply?, true),
@@ -192,8 +205,26 @@ pub fn unless_empty(members: impl IntoIterator<Item = impl Into<Json>>) -> Json 
     if members.is_empty() { Json::Null } else { members.into() }
 }
 
-/// Polls for something that is worth a wait but not an error. Says whether it came in time.
-pub fn poll_for(patience: Duration, awaited: &str, has_come: impl Fn() -> Result<bool>) -> Result<bool> {
-    let deadline = host::now() + patience;
-    poll(awaited, || Ok(if has_come()? { Some(true) } else { (host::now() > deadline).then_some(false) }))
+/// The parameters of `planned` that `prior` has otherwise.
+pub fn differing(planned: Json, prior: &Json) -> Json {
+    let Json::Object(planned) = planned else { return planned };
+    planned.into_iter().filter(|(name, value)| prior[name] != *value).collect()
+}
+
+/// Whether a create was refused for its tags, which may still be added afterwards.
+fn refuses_tags(error: &Error) -> Result<bool> {
+    // What hashicorp/aws takes to mean that a partition lacks a feature.
+    const UNSUPPORTED: [&str; 7] = [
+        "AccessDenied",
+        "InvalidAction",
+        "InvalidParameterValue",
+        "OperationDisabled",
+        "OperationNotPermitted",
+        "UnsupportedFeature",
+        "UnsupportedOperation",
+    ];
+    let is_unsupported =
+        UNSUPPORTED.iter().any(|code| error.has_code(code)) || error.message.contains("not support tagging");
+    // The parts of a Gateway Load Balancer say so in any partition.
+    Ok(error.message.contains("cannot specify tags on creation") || is_unsupported && aws_core::partition()? != "aws")
 }

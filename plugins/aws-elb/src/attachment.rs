@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
-use aws_core::{Call, Xml};
+use aws_core::{Call, Xml, wait};
 use tfwasm_sdk::prelude::*;
 use tfwasm_sdk::schema;
 
-use crate::api::{Elb, given, poll_for};
+use crate::api::{Elb, given};
 use crate::arn;
 
 const NOT_FOUND: &[&str] = &["TargetGroupNotFound", "InvalidTarget"];
 const DRAINING: &str = "Target.DeregistrationInProgress";
+const LONGEST_DRAIN: Duration = Duration::from_secs(60 * 60);
+const READ_LAG: Duration = Duration::from_secs(60);
 
 /// The registration of one target in a target group.
 #[derive(Schema)]
@@ -67,9 +69,22 @@ impl Resource for Attachment {
     fn delete(elb: &Elb, prior: AttachmentPrior) -> Result<()> {
         let target = AttachmentPlan::from_value(&prior.to_value())?;
         target.call(elb, "DeregisterTargets").gone_on(NOT_FOUND).send()?;
-        // Draining can take an hour, and this type has no `timeouts` block to extend the host's 20 minutes.
-        let has_drained = || Ok(target.health(elb)?.text("TargetHealth/Reason") != DRAINING);
-        if !poll_for(Duration::from_secs(19 * 60), "the target to drain", has_drained)? {
+        let mut health = Xml::default();
+        let shows = wait::up_to(READ_LAG, "the target to leave", || {
+            health = target.health(elb)?;
+            Ok(has_left(&health))
+        })?;
+        if !shows {
+            // The host's read-back has the last word.
+            return Ok(());
+        }
+        // Another attachment may register the same target from now on, which the host would take for this one.
+        host::leave_in_place();
+        // Terraform registers a successor only after this, so waiting would leave the group without a target.
+        if host::is_replacement() || !is_draining(&health) {
+            return Ok(());
+        }
+        if !wait::up_to(LONGEST_DRAIN, "the target to drain", || Ok(!is_draining(&target.health(elb)?)))? {
             host::warn("", "The target is deregistered, but its connections are still draining.");
         }
         Ok(())
@@ -120,10 +135,16 @@ impl AttachmentPlan {
         listed.children.first().cloned().ok_or_else(|| Error::gone("AWS does not list the target"))
     }
 
-    /// AWS also describes a target that is leaving, or was never there.
     fn registration(&self, elb: &Elb) -> Result<Option<Xml>> {
-        let has_left =
-            |health: &Xml| [DRAINING, "Target.NotRegistered"].contains(&health.text("TargetHealth/Reason").as_str());
         Ok(Some(self.health(elb)?).filter(|health| !has_left(health)))
     }
+}
+
+fn is_draining(health: &Xml) -> bool {
+    health.text("TargetHealth/Reason") == DRAINING
+}
+
+/// AWS also describes a target that is leaving, or was never there.
+fn has_left(health: &Xml) -> bool {
+    is_draining(health) || health.text("TargetHealth/Reason") == "Target.NotRegistered"
 }

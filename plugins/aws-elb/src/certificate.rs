@@ -30,8 +30,10 @@ impl Resource for Certificate {
     type Api = Elb;
 
     fn create(elb: &Elb, plan: &CertificatePlan) -> Result<CertificateKey> {
+        let id = id(&plan.listener_arn, &plan.certificate_arn);
+        host::lock(&id)?;
         call(elb, "AddListenerCertificates", &plan.listener_arn, &plan.certificate_arn).send()?;
-        Ok(CertificateKey { id: id(&plan.listener_arn, &plan.certificate_arn) })
+        Ok(CertificateKey { id })
     }
 
     fn read(elb: &Elb, prior: CertificatePrior) -> Result<Option<Certificate>> {
@@ -45,6 +47,8 @@ impl Resource for Certificate {
     }
 
     fn delete(elb: &Elb, prior: CertificatePrior) -> Result<()> {
+        // A resource that takes the certificate over must not add it before this removal has been read back.
+        host::lock(&id(&prior.listener_arn, &prior.certificate_arn))?;
         let removal = call(elb, "RemoveListenerCertificates", &prior.listener_arn, &prior.certificate_arn);
         match removal.gone_on(&["ListenerNotFound", "CertificateNotFound"]).send() {
             // It has left the list, and is now only the listener's default.

@@ -8,7 +8,7 @@ use crate::arn;
 
 /// A certificate revocation list in a trust store.
 #[derive(Schema)]
-#[tf(resource = "aws_lb_trust_store_revocation", legacy, timeouts = "create 2m")]
+#[tf(resource = "aws_lb_trust_store_revocation", legacy, timeouts = "create 10m")]
 #[tf(import = "{trust_store_arn},{revocation_id}@{region}", import = "{trust_store_arn},{revocation_id}")]
 pub struct Revocation {
     /// The store's ARN and the list's number, separated by a comma.

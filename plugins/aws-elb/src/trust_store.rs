@@ -20,7 +20,7 @@ pub const KIND: Kind = Kind {
 /// The authorities against which listeners verify the certificates of clients.
 #[derive(Schema)]
 #[tf(resource = "aws_lb_trust_store", legacy, natural_key = "name")]
-#[tf(import = "{arn}@{region}", import = "{arn}", identity = "arn", timeouts = "create 2m, delete 2m")]
+#[tf(import = "{arn}@{region}", import = "{arn}", identity = "arn", timeouts = "create 10m, delete 10m")]
 pub struct TrustStore {
     /// The same as `arn`.
     #[tf(computed, key)]

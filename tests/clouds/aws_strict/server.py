@@ -55,6 +55,10 @@ class StandIn(Knobs):
             is_open = action == "AssumeRoleWithWebIdentity"
             caller = ANONYMOUS if is_open else authenticate(self, self.state, service, request)
             self._throttle(service)
+            if action in self.unavailable:
+                self.unavailable.remove(action)
+                code = "Unavailable" if service == "ec2" else "ServiceUnavailable"
+                raise AwsError(code, "The service is unavailable. Please try again shortly.", 503)
             result = _run(Call(self, self.state, caller), operation, handler, wire.read(operation, form))
         except AwsError as error:
             if service == "ec2" and error.code == INVALID:
@@ -91,16 +95,29 @@ def _run(call: Call, operation: Any, handler: Handler, parameters: Record) -> Re
     if service != "sts":
         vpcs.ensure_default_vpc(call)
     before = None if operation.name.startswith(("Describe", "Get")) else pickle.dumps(call.tables)
+    place = call.account, call.region
+    if not before and _is_stale(call, parameters):
+        call.tables = pickle.loads(call.state.before_write[place])
     try:
-        return handler(call, parameters) or {}
+        result = handler(call, parameters) or {}
     except AwsError as error:
         # A refused request changes nothing, however far its handler got.
         if before:
-            call.state.regions[call.account, call.region] = pickle.loads(before)
+            call.state.regions[place] = pickle.loads(before)
         # Operations share checks, but each may use only the codes that the model gives it.
         if service == "elbv2" and error.code not in {shape.error_code for shape in operation.error_shapes}:
             error.code = INVALID
         raise
+    if before and (call.knobs.stale_for or call.knobs.listings_stale_for):
+        call.state.before_write[place] = before
+        call.delay("stale", call.region, call.knobs.stale_for)
+        call.delay("stale listing", call.region, call.knobs.listings_stale_for)
+    return result
+
+
+def _is_stale(call: Call, parameters: Record) -> bool:
+    is_listing = not any(name.endswith(("Arns", "Ids")) for name in parameters)
+    return call.still("stale", call.region) or is_listing and call.still("stale listing", call.region)
 
 
 def _objects(tables: Tables) -> Iterator[str]:

@@ -36,6 +36,7 @@ class State:
     regions: dict[tuple[str, str], Tables] = field(default_factory=dict)  # by account and region
     delays: Counter[tuple[str, str]] = field(default_factory=Counter)  # requests left, by condition and object
     sessions: dict[str, Record] = field(default_factory=dict)  # by access key id
+    before_write: dict[tuple[str, str], bytes] = field(default_factory=dict)  # the pickled tables that stale reads show
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,11 @@ class Call:
             if self._delayed[delay]:
                 self.state.delays[delay] -= 1
         return self._delayed[delay]
+
+    def at_first(self, condition: str, key: str, requests: int) -> bool:
+        """Whether a delay lasts that begins when it is first asked about."""
+        self.state.delays.setdefault((condition, key), requests)
+        return self.still(condition, key)
 
     def add(self, kind: str, key: str, record: Record) -> None:
         self.tables[kind][key] = record

@@ -8,11 +8,12 @@ use tfwasm_sdk::prelude::*;
 use self::permissions::{EGRESS, INGRESS, Permissions};
 use self::rule::Rule;
 use crate::api::{Ec2, GROUP, VPC};
+use crate::interfaces;
 
 /// A firewall for network interfaces. It starts with no rules: the one that allows all outgoing traffic is revoked.
 #[derive(Schema)]
 #[tf(resource = "aws_security_group", legacy, version = 1, import = "{id}@{region}", import = "{id}")]
-#[tf(identity = "id, account_id?, region?", natural_key = "name", timeouts = "create 10m, delete 15m")]
+#[tf(identity = "id, account_id?, region?", natural_key = "name", timeouts = "create 10m, delete 60m")]
 pub struct SecurityGroup {
     /// The group's id.
     #[tf(computed, key, pattern = "sg-[0-9a-z]+")]
@@ -46,9 +47,11 @@ pub struct SecurityGroup {
     vpc_id: String,
     /// All the incoming traffic that it allows. With none written, other resources may manage it; `= []` allows none.
     #[tf(optional, computed, set, objects, may_be_empty)]
+    #[tf(warn_when_removed = "The group keeps those rules. To revoke them all, write `ingress = []`.")]
     ingress: Vec<Rule>,
     /// All the outgoing traffic that it allows, in the same way as `ingress`.
     #[tf(optional, computed, set, objects, may_be_empty)]
+    #[tf(warn_when_removed = "The group keeps those rules. To revoke them all, write `egress = []`.")]
     egress: Vec<Rule>,
     /// Whether deleting it first revokes its rules, and other groups' rules that name it.
     #[tf(default = false, local)]
@@ -85,9 +88,10 @@ impl Resource for SecurityGroup {
         });
         let key = SecurityGroupKey { id: api.call("CreateSecurityGroup", request).send()?.required("groupId")? };
         Self::checkpoint(&key);
-        let group = api.wait_for(&GROUP, &key.id, |_| Ok(true))?;
-        EGRESS.enforce(api, &group, plan.egress.as_deref().unwrap_or_default())?;
-        INGRESS.enforce(api, &group, plan.ingress.as_deref().unwrap_or_default())?;
+        permissions::revoke_defaults(api, &key.id)?;
+        for (direction, rules) in [(EGRESS, &plan.egress), (INGRESS, &plan.ingress)] {
+            direction.authorize(api, &key.id, &Permissions::wanted(rules.as_deref().unwrap_or_default(), &key.id))?;
+        }
         Ok(key)
     }
 
@@ -117,11 +121,11 @@ impl Resource for SecurityGroup {
             host::lock("revoking rules")?;
             let group = api.get(&GROUP, &prior.id)?;
             for direction in [INGRESS, EGRESS] {
-                direction.enforce(api, &group, &[])?;
+                direction.revoke(api, &prior.id, &Permissions::held(&group, &direction))?;
                 direction.revoke_references(api, &prior.id)?;
             }
         }
-        api.delete(&GROUP, &prior.id)
+        interfaces::delete_owner(api, &GROUP, &prior.id, "group-id")
     }
 }
 
@@ -129,11 +133,12 @@ impl Update for SecurityGroup {
     fn update(api: &Ec2, Change { prior, plan, changed, .. }: &Change<SecurityGroup>) -> Result<()> {
         if changed.ingress || changed.egress {
             let group = api.get(&GROUP, &prior.id)?;
-            for (direction, is_changed, rules) in
-                [(INGRESS, changed.ingress, &plan.ingress), (EGRESS, changed.egress, &plan.egress)]
-            {
+            for (direction, is_changed, old, new) in [
+                (INGRESS, changed.ingress, &prior.ingress, &plan.ingress),
+                (EGRESS, changed.egress, &prior.egress, &plan.egress),
+            ] {
                 if is_changed {
-                    direction.enforce(api, &group, rules.as_deref().unwrap_or_default())?;
+                    direction.change(api, &group, old, new.as_deref().unwrap_or_default())?;
                 }
             }
         }
@@ -151,7 +156,7 @@ impl LookUp for SecurityGroup {
         let Some(vpc) = vpc else { return Ok(None) };
         // A `*` in the name is a wildcard to the filter.
         let is_named = |group: &Xml| group.text("groupName") == plan.name;
-        let found = api.search(&GROUP, &[("vpc-id", &vpc), ("group-name", &plan.name)])?.into_iter().find(is_named);
-        found.map(|group| Ok(SecurityGroupKey { id: group.required("groupId")? })).transpose()
+        let found = api.id_where(&GROUP, &[("vpc-id", &vpc), ("group-name", &plan.name)], is_named)?;
+        Ok(found.map(|id| SecurityGroupKey { id }))
     }
 }

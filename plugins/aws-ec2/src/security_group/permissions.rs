@@ -1,16 +1,22 @@
 //! Rules as EC2 holds them: one for each protocol, range of ports and peer, however they were grouped when sent.
 
-use aws_core::Xml;
+use std::time::Duration;
+
+use aws_core::{Call, Xml, wait};
 use tfwasm_sdk::prelude::*;
 
 use super::rule::{Rule, protocol_name};
 use crate::api::{Ec2, GROUP};
 use crate::blocks;
 
+const DUPLICATE: &str = "InvalidPermission.Duplicate";
+const MISSING: &str = "InvalidPermission.NotFound";
+
 pub struct Direction {
     list: &'static str,
     authorize: &'static str,
     revoke: &'static str,
+    redescribe: &'static str,
     peer_filter: &'static str,
 }
 
@@ -18,12 +24,14 @@ pub const INGRESS: Direction = Direction {
     list: "ipPermissions",
     authorize: "AuthorizeSecurityGroupIngress",
     revoke: "RevokeSecurityGroupIngress",
+    redescribe: "UpdateSecurityGroupRuleDescriptionsIngress",
     peer_filter: "ip-permission.group-id",
 };
 pub const EGRESS: Direction = Direction {
     list: "ipPermissionsEgress",
     authorize: "AuthorizeSecurityGroupEgress",
     revoke: "RevokeSecurityGroupEgress",
+    redescribe: "UpdateSecurityGroupRuleDescriptionsEgress",
     peer_filter: "egress.ip-permission.group-id",
 };
 
@@ -165,7 +173,7 @@ impl Permissions {
     }
 
     /// In the order written, which is the order that an import is likely to find.
-    fn send(&self, api: &Ec2, action: &'static str, group_id: &str) -> Result<()> {
+    fn parameters(&self) -> Vec<Json> {
         let mut ordered: Vec<_> = self.0.iter().collect();
         ordered.sort_by_key(|(_, details)| details.position);
         let permission = |(key, details): (&Key, &Details)| {
@@ -175,37 +183,93 @@ impl Permissions {
             let peer = json!({ member: key.peer, "Description": description, "UserId": details.account });
             json!({ "IpProtocol": key.protocol, "FromPort": from_port, "ToPort": to_port, list: [peer] })
         };
-        match ordered.into_iter().map(permission).collect::<Vec<_>>() {
-            none if none.is_empty() => Ok(()),
-            permissions => {
-                api.call(action, json!({ "GroupId": group_id, "IpPermissions": permissions })).send().map(drop)
-            }
+        ordered.into_iter().map(permission).collect()
+    }
+
+    /// The host repeats these calls, so `already_done` may be the echo of an attempt that worked. EC2 refuses a whole
+    /// call for one such permission, so then each is sent alone.
+    fn send(&self, api: &Ec2, action: &'static str, group_id: &str, already_done: &str) -> Result<()> {
+        let send = |permissions: &[Json]| match call(api, action, group_id, permissions).send() {
+            Err(error) if error.has_code(already_done) => Ok(false),
+            sent => sent.map(|_| true),
+        };
+        let all = self.parameters();
+        if !all.is_empty() && !send(&all)? && all.len() > 1 {
+            all.chunks(1).try_for_each(|one| send(one).map(drop))?;
         }
+        Ok(())
     }
 }
 
+fn call<'a>(api: &'a Ec2, action: &'static str, group_id: &str, permissions: &[Json]) -> Call<'a> {
+    api.call(action, json!({ "GroupId": group_id, "IpPermissions": permissions }))
+}
+
+/// Revokes the rules that let all traffic out of a new group. It does not look first, since a read may not show them.
+pub fn revoke_defaults(api: &Ec2, id: &str) -> Result<()> {
+    let revoke = |kind: PeerKind, everywhere: &str| {
+        let mut default = Permissions::default();
+        default.add(&Rule { protocol: "-1".into(), ..Rule::default() }, kind, everywhere);
+        match call(api, EGRESS.revoke, id, &default.parameters()).send() {
+            Err(error) if error.has_code(MISSING) => Ok(false),
+            reply => Ok(reply?.list("unknownIpPermissionSet").is_empty()),
+        }
+    };
+    // Every new group has this one, so if EC2 denies it, the rule has most likely not reached that replica yet.
+    wait::up_to(Duration::from_secs(10), "the default rule to show", || revoke(PeerKind::Ipv4, "0.0.0.0/0"))?;
+    revoke(PeerKind::Ipv6, "::/0").map(drop)
+}
+
 impl Direction {
-    /// Makes these the group's only rules. New ones come before old ones go, so that no traffic is cut off between.
-    pub fn enforce(&self, api: &Ec2, group: &Xml, rules: &[Rule]) -> Result<()> {
+    pub fn authorize(&self, api: &Ec2, group_id: &str, permissions: &Permissions) -> Result<()> {
+        permissions.send(api, self.authorize, group_id, DUPLICATE)
+    }
+
+    pub fn revoke(&self, api: &Ec2, group_id: &str, permissions: &Permissions) -> Result<()> {
+        permissions.send(api, self.revoke, group_id, MISSING)
+    }
+
+    /// Gives held permissions these descriptions.
+    pub fn redescribe(&self, api: &Ec2, group_id: &str, permissions: &Permissions) -> Result<()> {
+        if permissions.is_empty() {
+            return Ok(());
+        }
+        match call(api, self.redescribe, group_id, &permissions.parameters()).send() {
+            // A policy that was written for hashicorp/aws allows only its way, which cuts the traffic for a moment.
+            Err(error) if error.has_code("UnauthorizedOperation") => {
+                let mut bare = permissions.only(|_, _| true);
+                bare.0.values_mut().for_each(|details| details.description.clear());
+                self.revoke(api, group_id, &bare)?;
+                self.authorize(api, group_id, permissions)
+            }
+            sent => sent.map(drop),
+        }
+    }
+
+    /// Goes from the `old` rules to the `new`. New ones come before old ones go, so that no traffic is cut off between.
+    pub fn change(&self, api: &Ec2, group: &Xml, old: &[Rule], new: &[Rule]) -> Result<()> {
         let id = group.required("groupId")?;
-        let (held, wanted) = (Permissions::held(group, self), Permissions::wanted(rules, &id));
-        let (missing, surplus) = (wanted.without(&held), held.without(&wanted));
-        let new = missing.only(|key, _| !held.0.contains_key(key));
-        let remaining = match new.send(api, self.authorize, &id) {
-            Err(error) if error.has_code("RulesPerSecurityGroupLimitExceeded") && !surplus.is_empty() => missing,
-            sent => sent.map(|()| missing.without(&new))?,
-        };
-        surplus.send(api, self.revoke, &id)?;
-        remaining.send(api, self.authorize, &id)
+        let (held, old, new) =
+            (Permissions::held(group, self), Permissions::wanted(old, &id), Permissions::wanted(new, &id));
+        let due = new.without(&old).without(&held);
+        let added = due.only(|key, _| !held.0.contains_key(key));
+        let removed = old.only(|key, _| !new.0.contains_key(key));
+        match self.authorize(api, &id, &added) {
+            Err(error) if error.has_code("RulesPerSecurityGroupLimitExceeded") && !removed.is_empty() => {
+                self.revoke(api, &id, &removed)?;
+                self.authorize(api, &id, &added)?;
+            }
+            authorized => authorized.and_then(|()| self.revoke(api, &id, &removed))?,
+        }
+        self.redescribe(api, &id, &due.without(&added))
     }
 
     /// Revokes other groups' rules that name this one.
     pub fn revoke_references(&self, api: &Ec2, id: &str) -> Result<()> {
         for other in api.search(&GROUP, &[(self.peer_filter, id)])?.iter().filter(|other| other.text("groupId") != id) {
             let references = Permissions::held(other, self).only(|key, _| key.peer == id);
-            match references.send(api, self.revoke, &other.required("groupId")?) {
-                Err(error)
-                    if error.has_code("InvalidGroup.NotFound") || error.has_code("InvalidPermission.NotFound") => {}
+            match self.revoke(api, &other.required("groupId")?, &references) {
+                Err(error) if error.has_code("InvalidGroup.NotFound") => {}
                 sent => sent?,
             }
         }

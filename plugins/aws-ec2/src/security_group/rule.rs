@@ -22,9 +22,10 @@ pub struct Rule {
     /// IPv6 blocks.
     pub ipv6_cidr_blocks: Vec<String>,
     /// Prefix lists.
+    #[tf(min_length = 1)]
     pub prefix_list_ids: Vec<String>,
     /// Other groups' members, as the group's id, or `account/id` for another account's.
-    #[tf(set)]
+    #[tf(set, min_length = 1)]
     pub security_groups: Vec<String>,
     /// Whether the group's own members are included.
     #[tf(rename = "self", default = false)]

@@ -151,7 +151,7 @@ struct Claim {
     #[tf(one_of = "single-string, string-array, space-separated-values")]
     format: String,
     /// The values that it must have.
-    #[tf(required, set, max_items = 10, max_length = 256)]
+    #[tf(required, set, max_items = 10, min_length = 1, max_length = 256)]
     values: Vec<String>,
 }
 

@@ -1,5 +1,7 @@
 //! Forwarding has two spellings, `target_group_arn` and `forward`. AWS answers either with both.
 
+use std::collections::BTreeSet;
+
 use aws_core::Xml;
 use tfwasm_sdk::prelude::*;
 
@@ -16,7 +18,7 @@ pub struct Forward {
     stickiness: Option<Stickiness>,
 }
 
-#[derive(Schema)]
+#[derive(Schema, PartialEq, Eq, PartialOrd, Ord)]
 struct Share {
     /// The group.
     #[tf(key, format = "arn")]
@@ -68,7 +70,30 @@ pub fn read(action: &Xml, prior: Option<&Action>) -> (Option<String>, Option<For
     let (had_arn, had_block) =
         (prior.is_some_and(|prior| given(&prior.target_group_arn).is_some()), prior_block.is_some());
     let block = action.find("ForwardConfig").map(|config| Forward::read(config, prior_block));
-    (action.get("TargetGroupArn").filter(|_| had_arn || !had_block), block.filter(|_| had_block || !had_arn))
+    let arn: Option<String> = action.get("TargetGroupArn");
+    // A blue/green deployment leaves two groups, which only the block can say.
+    let block = block.filter(|_| had_block || !had_arn || arn.is_none());
+    (arn.filter(|_| had_arn || !had_block), block)
+}
+
+/// Whether both forward to the same groups, with the same weights.
+pub fn has_same_groups(one: &Action, other: &Action) -> bool {
+    fn groups(action: &Action) -> (Option<&String>, BTreeSet<&Share>) {
+        (given(&action.target_group_arn), action.forward.iter().flat_map(|block| &block.target_group).collect())
+    }
+    one.r#type == "forward" && other.r#type == "forward" && groups(one) == groups(other)
+}
+
+/// Gives the parameters of a forward the groups that a live one has.
+pub fn take_groups(parameters: &mut Json, live: &Xml) {
+    let live_groups = live.find("ForwardConfig").map(|config| Forward::read(config, None).parameters());
+    parameters["TargetGroupArn"] = live.get::<String>("TargetGroupArn").into();
+    if let Some(mut config) = live_groups {
+        match &mut parameters["ForwardConfig"] {
+            Json::Null => parameters["ForwardConfig"] = config,
+            planned => planned["TargetGroups"] = config["TargetGroups"].take(),
+        }
+    }
 }
 
 /// An imported action has both spellings. Plans no change for the one that the configuration lacks.
@@ -80,7 +105,9 @@ pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str) {
     };
     let has_both = only_group(&prior).as_ref() == Some(&prior["target_group_arn"]);
     if planned["forward"].is_empty() {
-        if has_both && prior["target_group_arn"] == planned["target_group_arn"] {
+        // Validation asks for one spelling, so a forward has neither only where `ignore_changes` kept an empty ARN.
+        let is_left_to_another_tool = planned["type"] == prior["type"] && planned["target_group_arn"].is_empty();
+        if is_left_to_another_tool || has_both && prior["target_group_arn"] == planned["target_group_arn"] {
             draft.keep(&format!("{path}.forward"));
         }
         return;

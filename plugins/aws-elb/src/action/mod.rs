@@ -66,6 +66,19 @@ pub fn parameters(actions: &[Action]) -> Json {
     ordered(actions).map(parameters).collect()
 }
 
+/// The parameters of an update. AWS takes all actions or none, so where the plan keeps a forward's groups, they are
+/// taken from `live`: a deployment tool may have moved the traffic since the plan.
+pub fn update_parameters(prior: &[Action], planned: &[Action], live: impl FnOnce() -> Result<Xml>) -> Result<Json> {
+    let mut sent = parameters(planned);
+    let is_kept = |action: &Action| prior.iter().any(|old| forward::has_same_groups(old, action));
+    if let Some(place) = planned.iter().position(is_kept)
+        && let Some(current) = live()?.children.iter().find(|action| action.text("Type") == "forward")
+    {
+        forward::take_groups(&mut sent[place], current);
+    }
+    Ok(sent)
+}
+
 /// The API's actions, arranged and spelled as `prior` has them.
 pub fn read(live: &[Xml], prior: &[Action]) -> Vec<Action> {
     let mut live: Vec<(u32, &Xml)> = live.iter().map(|action| (action.get("Order").unwrap_or(0), action)).collect();

@@ -31,7 +31,7 @@ const ENFORCE: &str = "EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic";
 /// An Application, Network or Gateway Load Balancer.
 #[derive(Schema)]
 #[tf(resource = "aws_lb", alias = "aws_alb", legacy, natural_key = "name")]
-#[tf(import = "{arn}@{region}", import = "{arn}", identity = "arn", timeouts = "create 10m, update 10m, delete 10m")]
+#[tf(import = "{arn}@{region}", import = "{arn}", identity = "arn", timeouts = "create 30m, update 30m, delete 45m")]
 pub struct Balancer {
     /// The same as `arn`.
     #[tf(computed, key)]
@@ -51,13 +51,13 @@ pub struct Balancer {
     #[tf(optional, computed, one_of = "ipv4, dualstack, dualstack-without-public-ipv4")]
     ip_address_type: Option<String>,
     /// Its subnets, one for each zone.
-    #[tf(optional, computed, set, exactly_one_of = "subnet_mapping", changes_with = "subnet_mapping")]
+    #[tf(optional, computed, set, min_length = 1, exactly_one_of = "subnet_mapping", changes_with = "subnet_mapping")]
     subnets: Vec<String>,
     /// Its subnets, each with the addresses to use there.
     #[tf(block, optional, computed, set, changes_with = "subnets")]
     subnet_mapping: Vec<Mapping>,
     /// Its security groups. A Network Load Balancer is replaced to get its first or lose its last.
-    #[tf(optional, computed, set)]
+    #[tf(optional, computed, set, min_length = 1)]
     security_groups: Vec<String>,
     /// Whether the security groups also judge traffic that comes through PrivateLink.
     #[tf(optional, computed, one_of = "on, off", applies_when = "load_balancer_type == network")]
@@ -109,7 +109,7 @@ impl Resource for Balancer {
         await_active(elb, &arn)?;
         plan.settings.send(elb, &arn, &plan.load_balancer_type, None)?;
         if plan.enforce_security_group_inbound_rules_on_private_link_traffic.is_some() {
-            set_security_groups(elb, &arn, plan)?;
+            set_security_groups(elb, &arn, plan, &plan.security_groups)?;
         }
         if capacity::units(&plan.minimum_load_balancer_capacity) > 0 {
             capacity::reserve(elb, &arn, &plan.minimum_load_balancer_capacity)?;
@@ -155,12 +155,13 @@ impl Resource for Balancer {
             report.error("ipam_pools", "Only a public Application Load Balancer takes addresses from IPAM.");
         }
         subnets::validate(config, report);
-        config.settings.validate(report);
+        config.settings.validate(kind, report);
     }
 
     fn plan(_: &Elb, draft: &mut Draft<Self>) -> Result<()> {
         tags::plan(draft);
         logs::plan(draft);
+        settings::plan(draft);
         subnets::plan(draft);
         let (had, has) = (&draft.prior_value["security_groups"], &draft.plan_value["security_groups"]);
         let gains_or_loses_all = !has.is_unknown() && had.is_empty() != has.is_empty();
@@ -196,8 +197,11 @@ impl Update for Balancer {
     fn update(elb: &Elb, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
         let arn = &prior.arn;
         plan.settings.send(elb, arn, &plan.load_balancer_type, Some(&prior.settings))?;
-        if changed.security_groups || changed.enforce_security_group_inbound_rules_on_private_link_traffic {
-            set_security_groups(elb, arn, plan)?;
+        if changed.security_groups {
+            set_security_groups(elb, arn, plan, &plan.security_groups)?;
+        } else if changed.enforce_security_group_inbound_rules_on_private_link_traffic {
+            // The call needs the groups, which another tool may have changed since the plan.
+            set_security_groups(elb, arn, plan, &Some(elb.get(&KIND, arn)?.texts("SecurityGroups")))?;
         }
         let moves = changed.subnets || changed.subnet_mapping;
         let addressing = json!({ "IpAddressType": plan.ip_address_type.as_ref().filter(|_| changed.ip_address_type) });
@@ -273,9 +277,9 @@ impl Balancer {
     }
 }
 
-fn set_security_groups(elb: &Elb, arn: &str, plan: &BalancerPlan) -> Result<()> {
+fn set_security_groups(elb: &Elb, arn: &str, plan: &BalancerPlan, groups: &Option<Vec<String>>) -> Result<()> {
     let enforced = given(&plan.enforce_security_group_inbound_rules_on_private_link_traffic);
-    elb.act(&KIND, "SetSecurityGroups", arn, json!({ "SecurityGroups": plan.security_groups, ENFORCE: enforced }))
+    elb.act(&KIND, "SetSecurityGroups", arn, json!({ "SecurityGroups": groups, ENFORCE: enforced }))
 }
 
 fn await_active(elb: &Elb, arn: &str) -> Result<()> {

@@ -2,12 +2,13 @@
 
 use tfwasm_sdk::prelude::*;
 
-use super::KIND;
 use super::logs::Logs;
+use super::{Balancer, KIND};
 use crate::api::Elb;
 use crate::arn;
 use crate::attributes::{self, Attributes, Key};
 
+const CROSS_ZONE: &str = "enable_cross_zone_load_balancing";
 const KEYS: &[Key] = &[
     ("client_keep_alive", "client_keep_alive.seconds"),
     ("desync_mitigation_mode", "routing.http.desync_mitigation_mode"),
@@ -31,8 +32,7 @@ pub struct Settings {
     /// Whether AWS refuses to delete it.
     #[tf(default = false)]
     enable_deletion_protection: Option<bool>,
-    /// Whether traffic may cross into other zones. In an Application Load Balancer it always may.
-    #[tf(default = false, applies_when = "/load_balancer_type != application")]
+    /// Whether traffic may cross into other zones; false by default. In an Application Load Balancer it always may.
     enable_cross_zone_load_balancing: Option<bool>,
     /// Whether Application Recovery Controller may shift traffic away from a zone.
     #[tf(default = false, applies_when = "/load_balancer_type != gateway")]
@@ -92,7 +92,20 @@ fn defaults(kind: &str) -> Value {
     if kind == "network" {
         defaults.set("secondary_ips_auto_assigned_per_subnet", 0);
     }
+    defaults.set(CROSS_ZONE, (kind != "application").then_some(false));
     defaults
+}
+
+/// Cross-zone balancing has a default, or no effect, by the kind of load balancer. It is not left to `applies_when`,
+/// which would warn of the `true` that public modules pass to every kind.
+pub fn plan(draft: &mut Draft<Balancer>) {
+    let is_fixed = draft.plan.load_balancer_type == "application" || draft.unknown.load_balancer_type;
+    match draft.prior {
+        Some(_) if is_fixed => draft.keep(CROSS_ZONE),
+        None if is_fixed => draft.set(CROSS_ZONE, Value::Unknown),
+        _ if draft.plan_value[CROSS_ZONE].is_null() => draft.set(CROSS_ZONE, false),
+        _ => {}
+    }
 }
 
 impl Settings {
@@ -126,7 +139,8 @@ impl Settings {
         // Outposts, Local Zones and new regions lack some too. That is harmless for one that has its default.
         loop {
             let Err(error) = elb.set_attributes(&KIND, arn, &known, &planned) else { return Ok(()) };
-            let is_lacking = |key: &str| error.message.contains("not recognized") && error.message.contains(key);
+            let says_lacking = ["not recognized", "not supported"].iter().any(|text| error.message.contains(text));
+            let is_lacking = |key: &str| says_lacking && error.message.contains(key);
             let count = planned.len();
             planned.retain(|key, value| !(is_lacking(key) && initial.get(key) == Some(value)));
             if planned.len() == count {
@@ -151,7 +165,12 @@ impl Settings {
         counts.is_some_and(|(planned, prior)| planned < prior)
     }
 
-    pub fn validate(&self, report: &Report) {
+    pub fn validate(&self, kind: &str, report: &Report) {
+        if kind == "application" && self.enable_cross_zone_load_balancing == Some(false) {
+            let message = "It has no effect: an Application Load Balancer always balances across zones. To turn that \
+                           off, set `load_balancing_cross_zone_enabled` on its target groups.";
+            report.warn(CROSS_ZONE, message);
+        }
         for (name, logs) in self.logs() {
             logs.iter().for_each(|logs| logs.validate(name, report));
         }

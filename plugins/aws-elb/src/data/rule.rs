@@ -49,9 +49,9 @@ impl DataSource for FoundRule {
             Some(listener) => rule::of_listener(elb, listener)?,
             None => search.named(&query.arn, &None)?,
         };
-        found.retain(|found| query.priority.is_none_or(|priority| priority == rule::priority(found)));
+        found.retain(|found| query.priority.is_none_or(|priority| priority == rule::priority::of(found)));
         let live = search.complete(&found, false)?;
-        let (arn, priority) = (live.arn.clone(), rule::priority(&live.object));
+        let (arn, priority) = (live.arn.clone(), rule::priority::of(&live.object));
         let tags = tags::not_ignored(live.tags.clone());
         let mut outputs = Outputs::from(Rule::from_live(elb, live, None));
         reshape(&mut outputs.0);

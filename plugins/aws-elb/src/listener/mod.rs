@@ -1,8 +1,10 @@
 //! `aws_lb_listener`.
 
 mod mutual;
+mod port;
 mod settings;
 
+use aws_core::Xml;
 use aws_core::tags::{self, Tagged};
 use tfwasm_sdk::prelude::*;
 use tfwasm_sdk::schema;
@@ -27,7 +29,7 @@ pub const KIND: Kind = Kind {
 /// A port on which a load balancer accepts connections, and what it does with them.
 #[derive(Schema)]
 #[tf(resource = "aws_lb_listener", alias = "aws_alb_listener", legacy, natural_key = "load_balancer_arn, port")]
-#[tf(import = "{arn}@{region}", import = "{arn}", identity = "arn", timeouts = "create 5m, update 5m")]
+#[tf(import = "{arn}@{region}", import = "{arn}", identity = "arn", timeouts = "create 15m, update 15m")]
 pub struct Listener {
     /// The same as `arn`.
     #[tf(computed, key)]
@@ -118,6 +120,7 @@ impl Resource for Listener {
     fn plan(_: &Elb, draft: &mut Draft<Self>) -> Result<()> {
         tags::plan(draft);
         action::plan(draft, "default_action");
+        port::note_plan(draft);
         // The host warns of this itself once the protocol is known.
         if draft.unknown.protocol && draft.plan.is_web() && draft.plan.settings.tcp_idle_timeout_seconds.is_some() {
             host::warn("tcp_idle_timeout_seconds", "It has no effect, because the protocol will be HTTP or HTTPS.");
@@ -140,9 +143,15 @@ impl Resource for Listener {
 
 impl Update for Listener {
     fn update(elb: &Elb, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
+        if let Some(wanted) = plan.port.filter(|_| changed.port) {
+            port::break_cycle(elb, &plan.load_balancer_arn, &prior.arn, wanted)?;
+        }
         let mut listener = plan.parameters();
         if plan.alpn_policy.is_none() && prior.alpn_policy.is_some() && plan.protocol.as_deref() == Some("TLS") {
             listener["AlpnPolicy"] = json!(["None"]);
+        }
+        if changed.default_action {
+            listener["DefaultActions"] = default_actions(elb, &prior.arn, &prior.default_action, &plan.default_action)?;
         }
         let switches = plan.protocol != prior.protocol;
         let parts = [
@@ -165,9 +174,9 @@ impl Update for Listener {
 
 impl LookUp for Listener {
     fn look_up(elb: &Elb, plan: &ListenerPlan) -> Result<Option<ListenerKey>> {
-        let listeners = elb.list(&KIND, json!({ "LoadBalancerArn": plan.load_balancer_arn }))?;
-        let on_port = listeners.iter().find(|listener| listener.get::<u16>("Port").as_ref() == given(&plan.port));
-        Ok(on_port.map(|listener| KIND.arn_of(listener)).transpose()?.map(|arn| ListenerKey { id: arn.clone(), arn }))
+        let is_on_port = |listener: &Xml| listener.get::<u16>("Port").as_ref() == given(&plan.port);
+        let found = elb.arn_where(&KIND, json!({ "LoadBalancerArn": plan.load_balancer_arn }), is_on_port)?;
+        Ok(found.map(|arn| ListenerKey { id: arn.clone(), arn }))
     }
 }
 
@@ -222,6 +231,11 @@ impl Listener {
             tagged: Tagged::read(tags, prior.map_or(&Tagged::default(), |prior| &prior.tagged)),
         })
     }
+}
+
+/// The parameter that changes a listener's default actions.
+pub fn default_actions(elb: &Elb, arn: &str, prior: &[Action], planned: &[Action]) -> Result<Json> {
+    action::update_parameters(prior, planned, || Ok(elb.get(&KIND, arn)?.at("DefaultActions").clone()))
 }
 
 fn is_secure(protocol: &str) -> bool {

@@ -1,11 +1,11 @@
 //! `aws_lb_listener_rule`.
 
 mod condition;
+pub mod priority;
 mod transform;
 
 use aws_core::Xml;
 use aws_core::tags::{self, Tagged};
-use tfwasm_sdk::ErrorKind;
 use tfwasm_sdk::prelude::*;
 use tfwasm_sdk::schema::{self, Mode};
 
@@ -13,7 +13,7 @@ use self::condition::Condition;
 use self::transform::Transform;
 use crate::action::{self, Action};
 use crate::api::{Elb, Kind, Live, merged, unless_empty};
-use crate::arn;
+use crate::{arn, listener};
 
 pub const KIND: Kind = Kind {
     noun: "rule",
@@ -24,8 +24,6 @@ pub const KIND: Kind = Kind {
     attributes: None,
     not_found: &["RuleNotFound", "ListenerNotFound"],
 };
-/// How hashicorp/aws writes the priority of a listener's default rule.
-const DEFAULT_PRIORITY: u32 = 99999;
 
 /// What a listener does with the requests that meet some conditions.
 #[derive(Schema)]
@@ -44,8 +42,9 @@ pub struct Rule {
     /// The listener.
     #[tf(replace, format = "arn")]
     listener_arn: String,
-    /// Rules are tried from the lowest. A new rule without one comes after all the others.
-    #[tf(optional, computed, min = 1, max = 50000)]
+    /// Rules are tried from the lowest. A new rule without one comes after all the others. The most is 50000;
+    /// 99999 stands for a listener's default rule, which can only be imported.
+    #[tf(optional, computed, min = 1, max = 99999)]
     priority: u32,
     /// All of these must hold.
     #[tf(block, set, required)]
@@ -65,8 +64,8 @@ impl Resource for Rule {
 
     fn create(elb: &Elb, plan: &RulePlan) -> Result<RuleKey> {
         let arn = match plan.priority {
-            Some(priority) => create_at(elb, plan, priority)?,
-            None => create_last(elb, plan)?,
+            Some(priority) => priority::create_making_room(elb, plan, priority)?,
+            None => priority::create_last(elb, plan)?,
         };
         Ok(RuleKey { id: arn.clone(), arn })
     }
@@ -76,18 +75,39 @@ impl Resource for Rule {
     }
 
     fn delete(elb: &Elb, prior: RulePrior) -> Result<()> {
+        if prior.priority == Some(priority::OF_DEFAULT_RULE) {
+            host::warn("", "A default rule lasts as long as its listener, so it has only left the state.");
+            host::leave_in_place();
+            return Ok(());
+        }
         elb.delete(&KIND, &prior.arn)
     }
 
     fn validate(config: &RulePlan, report: &Report) {
         action::validate(&config.action, "action", None, report);
-        condition::validate(&config.condition, report);
+        match config.priority {
+            Some(priority::OF_DEFAULT_RULE) => validate_default_rule(config, report),
+            Some(above) if above > priority::HIGHEST => report.error("priority", "A priority is at most 50000."),
+            _ => condition::validate(&config.condition, report),
+        }
         transform::validate(&config.transform, report);
     }
 
     fn plan(_: &Elb, draft: &mut Draft<Self>) -> Result<()> {
         tags::plan(draft);
         action::plan(draft, "action");
+        priority::note_plan(draft);
+        let is_default = |priority| priority == Some(priority::OF_DEFAULT_RULE);
+        if let Some(prior) = &draft.prior {
+            if !draft.unknown.priority && is_default(prior.priority) != is_default(draft.plan.priority) {
+                let message = "AWS cannot turn a listener's default rule, at 99999, into another or the reverse.";
+                return Err(Error::new(format!("{message} Write a second rule instead.")).at("priority"));
+            }
+            // The schema asks for a `condition` block, though the default rule has none.
+            if is_default(prior.priority) {
+                draft.keep("condition");
+            }
+        }
         Ok(())
     }
 
@@ -114,13 +134,26 @@ impl Resource for Rule {
 
 impl Update for Rule {
     fn update(elb: &Elb, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
-        if changed.priority {
-            let priorities = [json!({ "RuleArn": prior.arn, "Priority": plan.priority })];
-            elb.call("SetRulePriorities", json!({ "RulePriorities": priorities })).send()?;
+        if let Some(priority) = plan.priority.filter(|_| changed.priority) {
+            priority::change(elb, &prior.arn, priority)?;
         }
-        if changed.condition || changed.action || changed.transform {
-            let reset = (changed.transform && plan.transform.is_empty()).then_some(true);
-            elb.act(&KIND, "ModifyRule", &prior.arn, merged(plan.parameters(), json!({ "ResetTransforms": reset })))?;
+        if prior.priority == Some(priority::OF_DEFAULT_RULE) {
+            if changed.action {
+                let parent = listener_of(&prior.arn);
+                let actions = listener::default_actions(elb, &parent, &prior.action, &plan.action)?;
+                elb.act(&listener::KIND, "ModifyListener", &parent, json!({ "DefaultActions": actions }))?;
+            }
+        } else if changed.condition || changed.action || changed.transform {
+            let live = || Ok(elb.get(&KIND, &prior.arn)?.at("Actions").clone());
+            let actions = changed.action.then(|| action::update_parameters(&prior.action, &plan.action, live));
+            let mut all = plan.parameters();
+            let sent = json!({
+                "Conditions": changed.condition.then(|| all["Conditions"].take()),
+                "Actions": actions.transpose()?,
+                "Transforms": changed.transform.then(|| all["Transforms"].take()),
+                "ResetTransforms": (changed.transform && plan.transform.is_empty()).then_some(true),
+            });
+            elb.act(&KIND, "ModifyRule", &prior.arn, sent)?;
         }
         elb.retag(&prior.arn, &prior.tagged, &plan.tagged)
     }
@@ -129,7 +162,7 @@ impl Update for Rule {
 impl LookUp for Rule {
     fn look_up(elb: &Elb, plan: &RulePlan) -> Result<Option<RuleKey>> {
         let Some(priority) = plan.priority else { return Ok(None) };
-        Ok(arn_at(elb, &plan.listener_arn, priority)?.map(|arn| RuleKey { id: arn.clone(), arn }))
+        Ok(priority::lasting_holder(elb, &plan.listener_arn, priority)?.map(|arn| RuleKey { id: arn.clone(), arn }))
     }
 }
 
@@ -146,13 +179,12 @@ impl RulePlan {
 impl Rule {
     /// A data source has no `prior`.
     pub fn from_live(elb: &Elb, Live { arn, object: rule, tags, .. }: Live, prior: Option<&RulePrior>) -> Rule {
-        let parent = arn.rsplit_once('/').map_or("", |(parent, _)| parent);
         Rule {
-            listener_arn: parent.replacen(":listener-rule/", ":listener/", 1),
+            listener_arn: listener_of(&arn),
             id: arn.clone(),
             arn,
             region: elb.region.clone(),
-            priority: priority(&rule),
+            priority: priority::of(&rule),
             condition: rule.list("Conditions").iter().map(Condition::read).collect(),
             action: action::read(rule.list("Actions"), prior.map_or(&[], |prior| &prior.action)),
             transform: rule.list("Transforms").iter().map(Transform::read).collect(),
@@ -161,36 +193,24 @@ impl Rule {
     }
 }
 
-pub fn priority(rule: &Xml) -> u32 {
-    rule.get("Priority").unwrap_or(DEFAULT_PRIORITY)
+fn listener_of(rule: &str) -> String {
+    rule.rsplit_once('/').map_or("", |(parent, _)| parent).replacen(":listener-rule/", ":listener/", 1)
+}
+
+fn validate_default_rule(config: &RulePlan, report: &Report) {
+    if config.condition.iter().any(|condition| !condition.parameters().is_null()) {
+        report.error("condition", "A listener's default rule, at priority 99999, matches all. Write `condition {}`.");
+    }
+    if !config.transform.is_empty() {
+        report.error("transform", "A listener's default rule, at priority 99999, takes no transforms.");
+    }
 }
 
 pub fn of_listener(elb: &Elb, listener: &str) -> Result<Vec<Xml>> {
     elb.list(&KIND, json!({ "ListenerArn": listener }))
 }
 
-fn arn_at(elb: &Elb, listener: &str, wanted: u32) -> Result<Option<String>> {
-    of_listener(elb, listener)?.iter().find(|rule| priority(rule) == wanted).map(|rule| KIND.arn_of(rule)).transpose()
-}
-
 fn create_at(elb: &Elb, plan: &RulePlan, priority: u32) -> Result<String> {
     let place = json!({ "ListenerArn": plan.listener_arn, "Priority": priority });
     elb.create(&KIND, merged(plan.parameters(), place), &plan.tagged)
-}
-
-fn create_last(elb: &Elb, plan: &RulePlan) -> Result<String> {
-    host::lock(&format!("next priority of {}", plan.listener_arn))?;
-    poll("a free priority", || {
-        let rules = of_listener(elb, &plan.listener_arn)?;
-        let next = rules.iter().map(priority).filter(|taken| *taken != DEFAULT_PRIORITY).max().unwrap_or(0) + 1;
-        match create_at(elb, plan, next) {
-            // Taken by a rule that was not yet listed.
-            Err(error) if error.has_code("PriorityInUse") => Ok(None),
-            // The outcome is unknown, and the host cannot look up a priority that only this call knows.
-            Err(error) if error.code.is_none() && error.kind != ErrorKind::Stopped => {
-                arn_at(elb, &plan.listener_arn, next)?.map(Some).ok_or(error)
-            }
-            created => created.map(Some),
-        }
-    })
 }

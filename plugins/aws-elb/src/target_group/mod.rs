@@ -10,7 +10,7 @@ use tfwasm_sdk::prelude::*;
 
 use self::health_check::HealthCheck;
 use self::settings::{Settings, Traffic};
-use crate::api::{Elb, Kind, Live, given, merged};
+use crate::api::{Elb, Kind, Live, differing, given, merged};
 use crate::arn;
 use crate::naming::Naming;
 
@@ -89,7 +89,7 @@ impl Resource for TargetGroup {
             "IpAddressType": plan.ip_address_type,
             "TargetControlPort": plan.target_control_port,
         });
-        let arn = elb.create(&KIND, merged(group, plan.check_parameters()), &plan.tagged)?;
+        let arn = elb.create(&KIND, merged(group, plan.parameters_of(&plan.health_check)), &plan.tagged)?;
         let (initial, traffic) = (Settings::from_value(&Settings::defaults())?, plan.traffic());
         elb.set_attributes(&KIND, &arn, &initial.write(traffic), &plan.settings.write(traffic))?;
         Ok(TargetGroupKey { id: arn.clone(), arn })
@@ -129,7 +129,11 @@ impl Resource for TargetGroup {
 impl Update for TargetGroup {
     fn update(elb: &Elb, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
         if changed.health_check {
-            elb.act(&KIND, "ModifyTargetGroup", &prior.arn, plan.check_parameters())?;
+            let (old, new) = (plan.parameters_of(&prior.health_check), plan.parameters_of(&plan.health_check));
+            // What a check has depends on its protocol and on whether it is on, so those send all of it.
+            let is_same_kind = ["HealthCheckProtocol", "HealthCheckEnabled"].iter().all(|part| old[part] == new[part]);
+            let sent = if is_same_kind { differing(new, &old) } else { new };
+            elb.act(&KIND, "ModifyTargetGroup", &prior.arn, sent)?;
         }
         let traffic = plan.traffic();
         elb.set_attributes(&KIND, &prior.arn, &prior.settings.write(traffic), &plan.settings.write(traffic))?;
@@ -148,9 +152,9 @@ impl TargetGroupPlan {
         Traffic::of(&self.target_type, self.protocol.as_deref().unwrap_or_default())
     }
 
-    fn check_parameters(&self) -> Json {
+    fn parameters_of(&self, check: &Option<HealthCheck>) -> Json {
         let is_grpc = given(&self.protocol_version).is_some_and(|version| version == "GRPC");
-        self.health_check.as_ref().map_or(Json::Null, |check| check.parameters(is_grpc))
+        check.as_ref().map_or(Json::Null, |check| check.parameters(is_grpc))
     }
 }
 

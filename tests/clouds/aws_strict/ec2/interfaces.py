@@ -1,4 +1,4 @@
-"""The network interfaces by which load balancers hold their subnets and security groups."""
+"""The network interfaces by which load balancers and Lambda hold their subnets and security groups."""
 
 from clouds.aws_strict.ec2.listing import matching, paged
 from clouds.aws_strict.errors import require
@@ -30,6 +30,14 @@ def describe_network_interfaces(call: Call, p: Record) -> Record:
     return paged(call, p, "NetworkInterfaces", matching([found[key] for key in ids], p, FILTERS))
 
 
+def delete_network_interface(call: Call, p: Record) -> None:
+    key = p["NetworkInterfaceId"]
+    found = [each for each in _interfaces(call) if each["NetworkInterfaceId"] == key]
+    require(found, f"The networkInterface ID '{key}' does not exist", "InvalidNetworkInterfaceID.NotFound")
+    require(found[0]["Status"] == "available", f"Network interface '{key}' is currently in use.")
+    call.tables["deleted-interface"][key] = {}
+
+
 def describe_vpc_endpoints(call: Call, p: Record) -> Record:
     """None can be made here. The official provider looks for them when a subnet or VPC is in use."""
     require(not p.get("VpcEndpointIds"), "The VPC endpoint does not exist", "InvalidVpcEndpointId.NotFound")
@@ -41,6 +49,25 @@ def in_use(call: Call, filter_name: str, key: str) -> bool:
 
 
 def _interfaces(call: Call) -> list[Record]:
+    return _of_balancers(call) + _of_lambda(call)
+
+
+def _of_lambda(call: Call) -> list[Record]:
+    return [
+        {
+            "NetworkInterfaceId": key,
+            "Description": "AWS Lambda VPC ENI-function",
+            "InterfaceType": "lambda",
+            "SubnetId": used,
+            "Groups": [{"GroupId": used}],
+            "Status": "in-use" if call.at_first("attached", key, requests) else "available",
+        }
+        for used, requests in call.knobs.lambda_interfaces.items()
+        if (key := f"eni-0{digest(used)[:16]}") not in call.tables["deleted-interface"]
+    ]
+
+
+def _of_balancers(call: Call) -> list[Record]:
     deleted = [each for arn, each in call.tables["deleted-balancer"].items() if call.still("lingering", arn)]
     return [
         {

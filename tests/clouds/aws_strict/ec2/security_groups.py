@@ -50,12 +50,13 @@ def create_security_group(call: Call, p: Record) -> Record:
     require(not taken, f"The security group '{name}' already exists for this VPC", "InvalidGroup.Duplicate")
     group = _new_group(call, vpcs[0], name, p["Description"], tags.on_create("security-group", p))
     call.add("security-group", group["GroupId"], group)
+    call.delay("egress hidden", group["GroupId"], call.knobs.egress_hidden_for)
     return tagged(group)
 
 
 def describe_security_groups(call: Call, p: Record) -> Record:
     ids = p.get("GroupIds", []) + [_group(call, {"GroupName": name})["GroupId"] for name in p.get("GroupNames", [])]
-    return listed(call, {**p, "GroupIds": ids}, "security-group", "SecurityGroups", FILTERS)
+    return listed(call, {**p, "GroupIds": ids}, "security-group", "SecurityGroups", FILTERS, _as_seen)
 
 
 def describe_security_group_rules(call: Call, p: Record) -> Record:
@@ -120,6 +121,10 @@ revoke_security_group_ingress = partial(_revoke, egress=False)
 revoke_security_group_egress = partial(_revoke, egress=True)
 update_security_group_rule_descriptions_ingress = partial(_redescribe, egress=False)
 update_security_group_rule_descriptions_egress = partial(_redescribe, egress=True)
+
+
+def _as_seen(call: Call, group: Record) -> Record:
+    return {**group, "IpPermissionsEgress": []} if call.still("egress hidden", group["GroupId"]) else group
 
 
 def _new_group(call: Call, vpc: Record, name: str, description: str, group_tags: dict[str, str]) -> Record:

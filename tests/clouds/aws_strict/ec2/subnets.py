@@ -59,6 +59,7 @@ def create_subnet(call: Call, p: Record) -> Record:
             "EnableResourceNameDnsAAAARecord": native,
         },
         "tags": tags.on_create("subnet", p),
+        "pools": {p.get("Ipv4IpamPoolId"): ipv4, p.get("Ipv6IpamPoolId"): ipv6},
     }
     associations = [addresses.associate_ipv6(call, "subnet", subnet, ipv6)] if ipv6 else []
     call.add("subnet", key, subnet)

@@ -104,7 +104,12 @@ def describe_network_acls(call: Call, p: Record) -> Record:
 
 def get_ipam_pool_allocations(call: Call, p: Record) -> Record:
     addresses.check_pool(call, p["IpamPoolId"])
-    return paged(call, p, "IpamPoolAllocations", _allocations(call, p["IpamPoolId"]))
+    of_subnets = [
+        {"Cidr": subnet["pools"][p["IpamPoolId"]], "ResourceId": subnet["SubnetId"], "ResourceType": "subnet"}
+        for subnet in call.where("subnet")
+        if p["IpamPoolId"] in subnet["pools"]
+    ]
+    return paged(call, p, "IpamPoolAllocations", _allocations(call, p["IpamPoolId"]) + of_subnets)
 
 
 def _new_vpc(call: Call, block: str, p: Record) -> Record:

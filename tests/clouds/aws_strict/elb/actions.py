@@ -67,7 +67,7 @@ def check_fit(call: Call, listener: Record, rule: Record) -> None:
         balancer = call.tables["load-balancer"][rule["balancer"]]
         same_vpc = group.get("VpcId") in (None, balancer["VpcId"])
         require(same_vpc, f"The target group '{arn}' is in another VPC than the load balancer", BAD_CONFIGURATION)
-        reachable = group["IpAddressType"] == "ipv4" or balancer["IpAddressType"] != "ipv4"
+        reachable = group.get("IpAddressType") != "ipv6" or balancer["IpAddressType"] != "ipv4"
         require(reachable, "An IPv6 target group needs a dualstack load balancer", BAD_CONFIGURATION)
         require(
             set(balancers_using(call, arn)) <= {rule["balancer"]},
@@ -115,9 +115,13 @@ def _forward(listener: Record, action: Record) -> Record:
     if listener.get("Protocol") in PROTOCOLS["application"]:
         require(duration or not stickiness["Enabled"], "Target group stickiness needs a duration")
         groups = [{"Weight": 1, **group} for group in groups]
+    # Recorded: two groups have no TargetGroupArn, network groups no weight, and a gateway no stickiness.
     return {
         "TargetGroupArn": arns[0] if len(arns) == 1 else None,
-        "ForwardConfig": {"TargetGroups": groups, "TargetGroupStickinessConfig": stickiness},
+        "ForwardConfig": {
+            "TargetGroups": groups,
+            "TargetGroupStickinessConfig": stickiness if "Protocol" in listener else None,
+        },
     }
 
 

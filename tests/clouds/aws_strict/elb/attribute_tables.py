@@ -1,4 +1,8 @@
-"""Which attributes each load balancer, target group and listener has, with their defaults and legal values."""
+"""Which attributes each load balancer, target group and listener has, with their defaults and legal values.
+
+The keys and defaults are those of 39 recorded objects. The keys with `send_tcp_reset`, `x_amzn_tls_kx`, `rst_stream` or
+`waf.http2` in them are in botocore's documents alone.
+"""
 
 import re
 from collections.abc import Callable
@@ -44,11 +48,9 @@ def of_balancer(balancer: Record, partition: str) -> Table:
     table = {"deletion_protection.enabled": _switch(False), "load_balancing.cross_zone.enabled": _switch(False)}
     if balancer["Type"] == "gateway":
         return table
-    table |= {
-        **_logs("access_logs"),
-        "ipv6.deny_all_igw_traffic": _switch(balancer["Scheme"] == "internal"),
-        "zonal_shift.config.enabled": _switch(False),
-    }
+    table |= {**_logs("access_logs"), "zonal_shift.config.enabled": _switch(False)}
+    if balancer["IpAddressType"] != "ipv4":
+        table["ipv6.deny_all_igw_traffic"] = _switch(balancer["Scheme"] == "internal")
     if balancer["Type"] == "network":
         if partition != "aws-us-gov":
             table["dns_record.client_routing_policy"] = _choice(
@@ -115,11 +117,15 @@ def _of_web_group(group: Record) -> Table:
 def _of_network_group(group: Record) -> Table:
     udp = group["Protocol"] in ("UDP", "TCP_UDP")
     preserves = group["TargetType"] != "ip" or group["Protocol"] not in ("TCP", "TLS")
-    return {
+    table = {
         "stickiness.type": _choice("source_ip"),
         "deregistration_delay.connection_termination.enabled": _switch(udp),
         "preserve_client_ip.enabled": _choice("true") if udp else _switch(preserves),
         "proxy_protocol_v2.enabled": _switch(False),
+    }
+    if group["TargetType"] == "alb":
+        return table
+    return table | {
         "target_health_state.unhealthy.connection_termination.enabled": _switch(True),
         "target_health_state.unhealthy.draining_interval_seconds": _number(0, 0, 360000),
     }

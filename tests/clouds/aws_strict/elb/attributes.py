@@ -8,12 +8,18 @@ from clouds.aws_strict.store import Call, Record
 
 def describe_load_balancer_attributes(call: Call, p: Record) -> Record:
     balancer = find(call, "load-balancer", p["LoadBalancerArn"])
-    return _listed(_values(balancer, of_balancer(balancer, call.partition)))
+    values = _values(balancer, of_balancer(balancer, call.partition))
+    return _listed({key: value for key, value in values.items() if key not in call.knobs.unsupported})
 
 
 def modify_load_balancer_attributes(call: Call, p: Record) -> Record:
     balancer = find(call, "load-balancer", p["LoadBalancerArn"])
     require(len(p["Attributes"]) <= 20, "Value at 'Attributes' must have length less than or equal to 20")
+    for key in (each.get("Key") for each in p["Attributes"]):
+        message = (
+            f"Load balancer attribute key '{key}' is not supported on load balancers with type '{balancer['Type']}'"
+        )
+        require(key not in call.knobs.unsupported, message, BAD_CONFIGURATION)
     secondary = "secondary_ips.auto_assigned.per_subnet"
     before = int(balancer["attributes"].get(secondary, 0))
     now = _change(balancer, of_balancer(balancer, call.partition), p, "Load balancer")
@@ -64,6 +70,8 @@ def modify_target_group_attributes(call: Call, p: Record) -> Record:
 
 def describe_listener_attributes(call: Call, p: Record) -> Record:
     listener = find(call, "listener", p["ListenerArn"])
+    # Assumed from hashicorp/aws, which never asks for these.
+    require(listener.get("Protocol") != "TLS", "Listener attributes are not supported for TLS listeners")
     return _listed(_values(listener, of_listener(listener)))
 
 

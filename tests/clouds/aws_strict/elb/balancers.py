@@ -33,7 +33,7 @@ def create_load_balancer(call: Call, p: Record) -> Record:
         "failure": call.knobs.provisioning_fails,
         "attributes": {},
         "capacity": {"DecreaseRequestsRemaining": 2},
-        "tags": tags.merged(call, {}, p),
+        "tags": tags.on_create(call, p),
     }
     if kind == "gateway":
         require("Scheme" not in p, "You cannot specify a scheme for a Gateway Load Balancer")

@@ -23,7 +23,7 @@ def create_listener(call: Call, p: Record) -> Record:
     arn = new_arn(call, f"listener/{resource}", p.get("Port"))
     rule_arn = new_arn(call, f"listener-rule/{resource}/{arn[-16:]}")
     listener: Record = {"ListenerArn": arn, "LoadBalancerArn": parent, "default_rule": rule_arn, "request": request}
-    listener.update(attributes={}, extra_certificates=[], tags=tags.merged(call, {}, p))
+    listener.update(attributes={}, extra_certificates=[], tags=tags.on_create(call, p))
     _configure(call, listener, p)
     rule: Record = {"RuleArn": rule_arn, "Priority": "default", "IsDefault": True, "Conditions": [], "Transforms": []}
     rule.update(listener=arn, balancer=parent, tags={})
@@ -98,7 +98,8 @@ def _certificates(call: Call, p: Record) -> list[str]:
     arns = [certificate.get("CertificateArn", "") for certificate in p["Certificates"]]
     for arn in arns:
         require(re.fullmatch(CERTIFICATE, arn), f"Certificate ARN '{arn}' is not valid")
-        require(arn not in call.knobs.missing, f"Certificate '{arn}' not found", "CertificateNotFound")
+        is_new = call.at_first("unknown", arn, call.knobs.certificate_unknown_for)
+        require(not is_new and arn not in call.knobs.missing, f"Certificate '{arn}' not found", "CertificateNotFound")
     return arns
 
 

@@ -21,7 +21,7 @@ def create_rule(call: Call, p: Record) -> Record:
     listener = find(call, "listener", p["ListenerArn"])
     arn = new_arn(call, "listener-rule/" + p["ListenerArn"].partition(":listener/")[2], p["Priority"])
     rule: Record = {"RuleArn": arn, "Priority": str(p["Priority"]), "IsDefault": False}
-    rule.update(listener=p["ListenerArn"], balancer=listener["LoadBalancerArn"], tags=tags.merged(call, {}, p))
+    rule.update(listener=p["ListenerArn"], balancer=listener["LoadBalancerArn"], tags=tags.on_create(call, p))
     _check_priority(call, rule)
     rule.update(Conditions=_conditions(listener, p["Conditions"]), Transforms=_transforms(p.get("Transforms", [])))
     actions.assign(call, listener, rule, p["Actions"])

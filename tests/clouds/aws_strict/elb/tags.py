@@ -22,6 +22,13 @@ def merged(call: Call, old: dict[str, str], p: Record) -> dict[str, str]:
     return old | new
 
 
+def on_create(call: Call, p: Record) -> dict[str, str]:
+    # Assumed wording: hashicorp/aws expects one of several refusals in the isolated partitions.
+    takes_tags = "Tags" not in p or not call.partition.startswith("aws-iso")
+    require(takes_tags, "This operation does not support tagging")
+    return merged(call, call.knobs.account_tags, p)
+
+
 def add_tags(call: Call, p: Record) -> None:
     for record in _tagged(call, p).values():
         record["tags"] = merged(call, record["tags"], p)

@@ -35,10 +35,12 @@ def create_target_group(call: Call, p: Record) -> Record:
             require(name not in p, f"{name} cannot be specified for target groups with target type 'lambda'")
     else:
         _check_traffic(call, group)
+    if (group.get("Protocol"), group["IpAddressType"]) == ("GENEVE", "ipv4"):
+        del group["IpAddressType"]  # recorded
     require(not p.get("QuicCidEncryptionEnabled"), "AWS has QUIC connection ID encryption, but this fake does not")
     group |= _default_check(group, p)
     _set_check(group, p)
-    group_tags = tags.merged(call, {}, p)
+    group_tags = tags.on_create(call, p)
     for existing in call.where("target-group", TargetGroupName=p["Name"]):
         same = {k: v for k, v in existing.items() if k[0].isupper() and k != "TargetGroupArn"} == group
         message = f"A target group with the same name '{p['Name']}' exists, but with different settings"
@@ -100,7 +102,7 @@ def _default_check(group: Record, p: Record) -> Record:
     check: Record = {"HealthCheckEnabled": True, "HealthyThresholdCount": 5, "UnhealthyThresholdCount": 2}
     if protocol is None:
         interval, timeout = 35, 30
-        check.update(HealthCheckEnabled=False, UnhealthyThresholdCount=5)
+        check.update(HealthCheckEnabled=False)  # recorded: the unhealthy threshold is 2, though the documents say 5
     else:
         usual = protocol if protocol in WEB else "HTTP" if group["TargetType"] == "alb" else "TCP"
         check.update(HealthCheckProtocol=usual, HealthCheckPort="80" if protocol == "GENEVE" else "traffic-port")

@@ -114,7 +114,8 @@ def _check(call: Call, group: Record, target: Record) -> None:
 
 def _place(call: Call, group: Record, target: Record) -> None:
     address, zone = target["Id"], target.get("AvailabilityZone")
-    require((":" in address) == (group["IpAddressType"] == "ipv6"), f"'{address}' is not {group['IpAddressType']}")
+    family = group.get("IpAddressType", "ipv4")
+    require((":" in address) == (family == "ipv6"), f"'{address}' is not {family}")
     require(zone in (None, "all") or zone.startswith(call.region), f"The Availability Zone '{zone}' is not valid")
     vpc = call.tables["vpc"].get(group["VpcId"], {})
     if not contains(ipv4_blocks(vpc) + ipv6_blocks(vpc), address):

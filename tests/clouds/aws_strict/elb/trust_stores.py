@@ -11,7 +11,7 @@ def create_trust_store(call: Call, p: Record) -> Record:
     require(not taken, f"A trust store with the name '{p['Name']}' already exists", "DuplicateTrustStoreName")
     arn = new_arn(call, f"truststore/{p['Name']}")
     store: Record = {"Name": p["Name"], "TrustStoreArn": arn, "NumberOfCaCertificates": _bundle_size(call, p)}
-    store.update(revocations={}, last_revocation=0, tags=tags.merged(call, {}, p))
+    store.update(revocations={}, last_revocation=0, tags=tags.on_create(call, p))
     call.add("trust-store", arn, store)
     call.delay("provisioning", arn, call.knobs.provisioning_for)
     return {"TrustStores": [{**store, "Status": "CREATING", "TotalRevokedEntries": 0}]}
