@@ -13,7 +13,7 @@ from tasks.terraform import ROOT
 
 CORPUS = ROOT / "tests/compat/aws"
 CASES = sorted(path.name for path in (CORPUS / "cases").iterdir())
-NEED_LIVE_OBJECTS = {"tags", "lookup-and-import"}
+NEED_LIVE_OBJECTS = {"tags", "lookup-and-import", "module-companions"}
 
 
 def applied(space, step):

@@ -49,11 +49,19 @@ def test_a_type(ours, section, name):
     assert facts(ours[section][name]) == facts(OFFICIAL[section][name])
 
 
+def shape_of(operation):
+    """An action as it is, or a method and path without its query and the names of its parts."""
+    return re.sub(r"\{\w+\}", "{}", operation.partition("?")[0]).rstrip("/")
+
+
 def test_every_granted_action_and_every_elbv2_error_code_is_in_the_models():
     manifest = tomllib.loads((ROOT / "providers/aws.toml").read_text())
     for plugin in manifest["plugins"].values():
         for service, grants in plugin["allow"].items():
-            assert {grant.split()[1] for grant in grants} <= set(service_model(service).operation_names)
+            model = service_model(service)
+            routes = [model.operation_model(name).http for name in model.operation_names]
+            known = {*model.operation_names, *(shape_of(f"{each['method']} {each['requestUri']}") for each in routes)}
+            assert {shape_of(grant.partition(" ")[2]) for grant in grants} <= known
 
     source = "".join(path.read_text() for path in (ROOT / "plugins/aws-elb/src").rglob("*.rs"))
     lists = re.findall(r"(?:not_found: |NOT_FOUND: .* = |gone_on\(|has_code\()(.*?)[\])]", source)

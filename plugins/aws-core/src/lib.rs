@@ -1,6 +1,7 @@
-//! What the AWS plugins share: the Query protocol, tags and waits.
+//! What the AWS plugins share: the Query protocol, replies, tags and waits.
 
 mod query;
+pub mod reply;
 pub mod tags;
 pub mod wait;
 mod xml;

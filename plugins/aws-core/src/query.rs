@@ -1,10 +1,9 @@
 //! AWS's Query protocol: a form goes out, and XML comes back.
 
-use tfwasm_sdk::ErrorKind;
 use tfwasm_sdk::http::{Request, Response};
 use tfwasm_sdk::prelude::*;
 
-use crate::Xml;
+use crate::{Xml, reply};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -97,29 +96,7 @@ impl Call<'_> {
     }
 
     fn interpret(&self, response: &Response) -> Result<Xml> {
-        let action = self.action;
-        if !response.is_success() {
-            return Err(self.refusal(response));
-        }
-        let reply = Xml::parse(&response.text())?;
-        if reply.name != format!("{action}Response") {
-            bail!("the reply to {action} is a <{}>, not AWS's answer", reply.name);
-        }
-        Ok(reply.find(&format!("{action}Result")).cloned().unwrap_or(reply))
-    }
-
-    fn refusal(&self, response: &Response) -> Error {
-        let reply = Xml::parse(&response.text()).unwrap_or_default();
-        let Some(details) = reply.find("Error").or(reply.find("Errors/Error")) else {
-            return Error::new(format!("{} was answered with status {}", self.action, response.status));
-        };
-        let (code, message) = (details.text("Code"), details.text("Message"));
-        let request_id = reply.text("RequestId") + &reply.text("RequestID");
-        let mut error = Error::new(format!("{} failed with {code}: {message} (request id {request_id})", self.action));
-        error.status = Some(response.status);
-        if self.gone_codes.contains(&code.as_str()) {
-            error.kind = ErrorKind::Gone;
-        }
-        error.with_code(code)
+        let reply = reply::xml(self.action, response, self.gone_codes)?;
+        Ok(reply.find(&format!("{}Result", self.action)).cloned().unwrap_or(reply))
     }
 }

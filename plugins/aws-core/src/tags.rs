@@ -70,8 +70,17 @@ fn overlay(below: &Value, above: &Value) -> Value {
     }
 }
 
-/// Plans `tags_all`. Every taggable resource calls this from its `plan`.
+/// Plans `tags` and `tags_all`. Every taggable legacy resource calls this from its `plan`.
 pub fn plan<R: Schema>(draft: &mut Draft<R>) {
+    plan_all(draft);
+    // Losing the last tag leaves an empty map, as in hashicorp/aws, so that expressions over it still work.
+    if draft.plan_value["tags"].is_null() && !draft.prior_value["tags"].is_empty() {
+        draft.set("tags", Value::Map(BTreeMap::new()));
+    }
+}
+
+/// Plans `tags_all` alone, since a strict type must plan `tags` as it is configured.
+pub fn plan_all<R: Schema>(draft: &mut Draft<R>) {
     let policy = Policy::of_provider();
     let all = match overlay(&policy.defaults, &draft.plan_value["tags"]) {
         Value::Map(all) if !all.is_empty() && !policy.knows_ignored => Value::Unknown,
@@ -81,10 +90,10 @@ pub fn plan<R: Schema>(draft: &mut Draft<R>) {
     for key in draft.plan_value["tags"].entries().keys().filter(|key| policy.ignores(key)) {
         host::warn("tags", &format!("The tag {key:?} has no effect, because the provider ignores that key."));
     }
-    draft.set("tags_all", all);
-    // Losing the last tag leaves an empty map, as in hashicorp/aws, so that expressions over it still work.
-    if draft.plan_value["tags"].is_null() && !draft.prior_value["tags"].is_empty() {
-        draft.set("tags", Value::Map(BTreeMap::new()));
+    if all.is_empty() && draft.prior.is_some() && draft.prior_value["tags_all"].is_empty() {
+        draft.keep("tags_all");
+    } else {
+        draft.set("tags_all", all);
     }
 }
 

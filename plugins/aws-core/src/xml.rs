@@ -2,8 +2,8 @@ use std::str::FromStr;
 
 use tfwasm_sdk::prelude::*;
 
-/// An element of a reply. Paths are element names joined by `/`. What is missing reads as empty.
-#[derive(Clone, Debug, Default)]
+/// An element of a reply or a request. Paths are element names joined by `/`. What is missing reads as empty.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Xml {
     pub name: String,
     pub content: String,

@@ -9,28 +9,20 @@ use tfwasm_sdk::prelude::*;
 /// How the API spells one kind of object.
 pub struct Kind {
     /// In ARNs and tag specifications.
-    name: &'static str,
-    id: &'static str,
-    describe: &'static str,
-    list: &'static str,
-    delete: &'static str,
+    pub name: &'static str,
+    pub id: &'static str,
+    pub describe: &'static str,
+    pub list: &'static str,
     gone: &'static [&'static str],
 }
 
-pub const VPC: Kind = Kind {
-    name: "vpc",
-    id: "VpcId",
-    describe: "DescribeVpcs",
-    list: "vpcSet",
-    delete: "DeleteVpc",
-    gone: &["InvalidVpcID.NotFound"],
-};
+pub const VPC: Kind =
+    Kind { name: "vpc", id: "VpcId", describe: "DescribeVpcs", list: "vpcSet", gone: &["InvalidVpcID.NotFound"] };
 pub const SUBNET: Kind = Kind {
     name: "subnet",
     id: "SubnetId",
     describe: "DescribeSubnets",
     list: "subnetSet",
-    delete: "DeleteSubnet",
     gone: &["InvalidSubnetID.NotFound"],
 };
 pub const GROUP: Kind = Kind {
@@ -38,8 +30,28 @@ pub const GROUP: Kind = Kind {
     id: "GroupId",
     describe: "DescribeSecurityGroups",
     list: "securityGroupInfo",
-    delete: "DeleteSecurityGroup",
     gone: &["InvalidGroup.NotFound", "InvalidSecurityGroupID.NotFound"],
+};
+pub const RULE: Kind = Kind {
+    name: "security-group-rule",
+    id: "SecurityGroupRuleId",
+    describe: "DescribeSecurityGroupRules",
+    list: "securityGroupRuleSet",
+    gone: &["InvalidSecurityGroupRuleId.NotFound", "InvalidGroup.NotFound"],
+};
+pub const GATEWAY: Kind = Kind {
+    name: "internet-gateway",
+    id: "InternetGatewayId",
+    describe: "DescribeInternetGateways",
+    list: "internetGatewaySet",
+    gone: &["InvalidInternetGatewayID.NotFound"],
+};
+pub const TABLE: Kind = Kind {
+    name: "route-table",
+    id: "RouteTableId",
+    describe: "DescribeRouteTables",
+    list: "routeTableSet",
+    gone: &["InvalidRouteTableID.NotFound"],
 };
 
 impl Kind {
@@ -141,8 +153,8 @@ impl Ec2 {
         })
     }
 
-    pub fn delete(&self, kind: &Kind, id: &str) -> Result<()> {
-        kind.about(self.call(kind.delete, json!({ kind.id: id }))).send().map(drop)
+    pub fn delete(&self, kind: &Kind, action: &'static str, id: &str) -> Result<()> {
+        kind.about(self.call(action, json!({ kind.id: id }))).send().map(drop)
     }
 
     pub fn arn(&self, kind: &Kind, owner: &str, id: &str) -> Result<String> {

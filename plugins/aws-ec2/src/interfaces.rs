@@ -7,8 +7,8 @@ use crate::api::{Ec2, Kind, filters};
 
 /// Deletes a subnet or group, whose interfaces `filter` finds. The manifest retries its refusal for a while. Only
 /// Lambda's interfaces are worth more: they can stay for over half an hour, and some are left behind for good.
-pub fn delete_owner(api: &Ec2, kind: &Kind, id: &str, filter: &str) -> Result<()> {
-    let refusal = match api.delete(kind, id) {
+pub fn delete_owner(api: &Ec2, kind: &Kind, action: &'static str, id: &str, filter: &str) -> Result<()> {
+    let refusal = match api.delete(kind, action, id) {
         Err(error) if error.has_code("DependencyViolation") => error,
         deleted => return deleted,
     };
@@ -32,7 +32,7 @@ pub fn delete_owner(api: &Ec2, kind: &Kind, id: &str, filter: &str) -> Result<()
         }
         Ok(left.is_empty().then_some(()))
     })?;
-    api.delete(kind, id)
+    api.delete(kind, action, id)
 }
 
 fn is_lambdas(interface: &Xml) -> bool {

@@ -2,12 +2,31 @@
 
 mod api;
 mod blocks;
+mod data;
 mod interfaces;
 mod ipam;
+mod routing;
 mod security_group;
 mod subnet;
 mod vpc;
 
 tfwasm_sdk::export! {
-    resources: [vpc::Vpc, subnet::Subnet, security_group::SecurityGroup],
+    resources: [
+        routing::association::Association,
+        routing::gateway::Gateway,
+        routing::route::Route,
+        routing::table::Table,
+        security_group::SecurityGroup,
+        security_group::legacy_rule::LegacyRule,
+        security_group::vpc_rule::EgressRule,
+        security_group::vpc_rule::IngressRule,
+        subnet::Subnet,
+        vpc::Vpc,
+    ],
+    data_sources: [
+        data::security_group::FoundGroup,
+        data::subnets::FoundSubnets,
+        data::vpc::FoundVpc,
+        data::zones::FoundZones,
+    ],
 }

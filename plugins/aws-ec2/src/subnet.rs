@@ -197,7 +197,7 @@ impl Resource for Subnet {
     }
 
     fn delete(api: &Ec2, prior: SubnetPrior) -> Result<()> {
-        interfaces::delete_owner(api, &SUBNET, &prior.id, "subnet-id")?;
+        interfaces::delete_owner(api, &SUBNET, "DeleteSubnet", &prior.id, "subnet-id")?;
         ipam::wait_for_release(api, &prior.id, [prior.ipv4_ipam_pool_id, prior.ipv6_ipam_pool_id])
     }
 }

@@ -144,10 +144,10 @@ fn own_association(vpc: &Xml, prior: &VpcPrior) -> Option<Association> {
 }
 
 /// Where each answer to [`ask_for_defaults`] has its id.
-const DEFAULT_IDS: [&str; 3] =
+pub const DEFAULT_IDS: [&str; 3] =
     ["networkAclSet/item/networkAclId", "routeTableSet/item/routeTableId", "securityGroupInfo/item/groupId"];
 
-fn ask_for_defaults<'a>(api: &'a Ec2, id: &str) -> [Call<'a>; 3] {
+pub fn ask_for_defaults<'a>(api: &'a Ec2, id: &str) -> [Call<'a>; 3] {
     [
         api.call("DescribeNetworkAcls", filters(&[("vpc-id", id), ("default", "true")])),
         api.call("DescribeRouteTables", filters(&[("vpc-id", id), ("association.main", "true")])),
@@ -156,11 +156,26 @@ fn ask_for_defaults<'a>(api: &'a Ec2, id: &str) -> [Call<'a>; 3] {
 }
 
 /// The official provider does without these, so policies that deny them exist.
-fn default_id(answer: Result<Xml>, path: &str, when_denied: Option<String>) -> Result<Option<String>> {
+pub fn default_id(answer: Result<Xml>, path: &str, when_denied: Option<String>) -> Result<Option<String>> {
     match answer {
         Err(error) if error.has_code("UnauthorizedOperation") => Ok(when_denied),
         answer => Ok(answer?.get(path)),
     }
+}
+
+const SWITCHES: [&str; 3] = ["enableDnsSupport", "enableDnsHostnames", "enableNetworkAddressUsageMetrics"];
+
+pub fn ask_for_switches<'a>(api: &'a Ec2, id: &str) -> [Call<'a>; 3] {
+    SWITCHES.map(|name| VPC.about(api.call("DescribeVpcAttribute", json!({ "VpcId": id, "Attribute": name }))))
+}
+
+/// From the answers to [`ask_for_switches`].
+pub fn read_switches(answers: [Result<Xml>; 3]) -> Result<[bool; 3]> {
+    let mut are_on = [false; 3];
+    for ((is_on, answer), name) in are_on.iter_mut().zip(answers).zip(SWITCHES) {
+        *is_on = answer?.required(&format!("{name}/value"))?.eq_ignore_ascii_case("true");
+    }
+    Ok(are_on)
 }
 
 fn switch(api: &Ec2, id: &str, name: &str, is_on: bool) -> Result<()> {
@@ -229,16 +244,13 @@ impl Resource for Vpc {
 
     fn read(api: &Ec2, prior: VpcPrior) -> Result<Option<Vpc>> {
         let id = prior.id.as_str();
-        let names = ["enableDnsSupport", "enableDnsHostnames", "enableNetworkAddressUsageMetrics"];
-        let [support, hostnames, metrics] =
-            names.map(|name| VPC.about(api.call("DescribeVpcAttribute", json!({ "VpcId": id, "Attribute": name }))));
+        let [support, hostnames, metrics] = ask_for_switches(api, id);
         let [acl, table, group] = ask_for_defaults(api, id);
         let [vpc, support, hostnames, metrics, acl, table, group] =
             api.send_all([api.describe(&VPC, id), support, hostnames, metrics, acl, table, group])?;
         let Some(vpc) = VPC.only(vpc)? else { return Ok(None) };
-        let is_on = |answer: Result<Xml>, name: &str| {
-            Ok::<_, Error>(answer?.required(&format!("{name}/value"))?.eq_ignore_ascii_case("true"))
-        };
+        let [enable_dns_support, enable_dns_hostnames, enable_network_address_usage_metrics] =
+            read_switches([support, hostnames, metrics])?;
         let ipv6 = own_association(&vpc, &prior);
         let pooled = ipv6.as_ref().filter(|held| held.pool != AMAZON_POOL);
         let owner_id = vpc.required("ownerId")?;
@@ -251,9 +263,9 @@ impl Resource for Vpc {
             ipv4_ipam_pool_id: None,
             ipv4_netmask_length: None,
             instance_tenancy: vpc.required("instanceTenancy")?,
-            enable_dns_support: is_on(support, names[0])?,
-            enable_dns_hostnames: is_on(hostnames, names[1])?,
-            enable_network_address_usage_metrics: is_on(metrics, names[2])?,
+            enable_dns_support,
+            enable_dns_hostnames,
+            enable_network_address_usage_metrics,
             assign_generated_ipv6_cidr_block: ipv6.is_some() && pooled.is_none(),
             ipv6_ipam_pool_id: Some(match pooled {
                 Some(held) if held.pool == ANY_IPAM_POOL => prior.ipv6_ipam_pool_id.unwrap_or_default(),
@@ -280,7 +292,7 @@ impl Resource for Vpc {
     }
 
     fn delete(api: &Ec2, prior: VpcPrior) -> Result<()> {
-        api.delete(&VPC, &prior.id)?;
+        api.delete(&VPC, "DeleteVpc", &prior.id)?;
         ipam::wait_for_release(api, &prior.id, [prior.ipv4_ipam_pool_id, prior.ipv6_ipam_pool_id])
     }
 }

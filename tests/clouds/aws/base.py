@@ -1,4 +1,4 @@
-"""What both AWS stand-ins share: credentials, variables, and ways for a test to look inside."""
+"""What both AWS fakes share: credentials, variables, and ways for a test to look inside."""
 
 import functools
 import urllib.parse
@@ -40,14 +40,16 @@ class AwsCloud(Cloud):
         }
 
     def call(self, service: str, action: str, *, region: str = REGION, **params: Any) -> dict[str, Any]:
-        """Calls "elbv2", "ec2" or "sts", past the log and any fault. An error raises botocore's ClientError."""
+        """Calls a service by botocore's name, past the log and any fault. An error raises botocore's ClientError."""
         model = service_model(service)
         operation = model.operation_model(action)
-        form = create_serializer(model.protocol, include_validation=False).serialize_to_request(params, operation)
-        body = urllib.parse.urlencode(form["body"]).encode()
-        signed = AWSRequest("POST", self.url + "/", {**form["headers"], "Host": self.url.partition("//")[2]}, body)
+        sent = create_serializer(model.protocol, include_validation=False).serialize_to_request(params, operation)
+        body = urllib.parse.urlencode(sent["body"]).encode() if isinstance(sent["body"], dict) else sent["body"]
+        query = urllib.parse.urlencode(sent["query_string"], quote_via=urllib.parse.quote)
+        target = sent["url_path"] + (f"?{query}" if query else "")
+        signed = AWSRequest(sent["method"], self.url + target, {**sent["headers"], "Host": self.url.partition("//")[2]}, body)
         SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), model.signing_name, region).add_auth(signed)
-        response = self.forward(Request("POST", "/", {k.lower(): v for k, v in signed.headers.items()}, body))
+        response = self.forward(Request(sent["method"], target, {k.lower(): v for k, v in signed.headers.items()}, body))
         result: dict[str, Any] = create_parser(model.protocol).parse(
             {"status_code": response.status, "headers": response.headers, "body": response.body}, operation.output_shape
         )

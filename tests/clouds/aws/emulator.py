@@ -53,6 +53,8 @@ def _networks(ec2: Any) -> Iterator[str]:
     yield from (f"vpc {vpc.id}" for vpc in ec2.vpcs.values() if not vpc.is_default)
     yield from (f"subnet {subnet.id}" for subnet in ec2.describe_subnets() if not subnet.default_for_az)
     yield from (f"security-group {group.id}" for group in ec2.describe_security_groups() if group.name != "default")
+    yield from (f"internet-gateway {key}" for key in ec2.internet_gateways)
+    yield from (f"route-table {key}" for key, table in ec2.route_tables.items() if not table.main_association_id)
 
 
 def _load_balancing(elb: Any) -> Iterator[str]:

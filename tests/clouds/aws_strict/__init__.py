@@ -1,8 +1,9 @@
-"""A fake of ELBv2, STS and EC2's networks that follows AWS's documents where moto does not.
+"""A fake of ELBv2, STS, EC2's networks, and parts of Route 53, Lambda and WAF, that follows AWS's documents.
 
 Requests are checked against botocore's service models and their signatures are verified. State is kept by account
 (that of the assumed role, if any) and region. An id depends only on the object's name and parents and on how often
-that name has been used. Each region starts with a default VPC that has no subnets.
+that name has been used. Each region starts with a default VPC that has no subnets. Each account starts with
+the hosted zones of `route53.ZONES`.
 
 Knobs are attributes of the fake. A delay is a number of requests that look at the object, and is fixed when the
 delay begins. All delays are 0 at first.
@@ -14,7 +15,8 @@ delay begins. All delays are 0 at first.
     egress_hidden_for        a new security group is described without its default egress rule [2]
     certificate_unknown_for  a listener is refused a certificate that has not been used before [1]
     provisioning_for         a load balancer is `provisioning`, a trust store `CREATING`, a capacity reservation
-                             `pending`, a VPC or subnet `pending` and an IPv6 block `associating`
+                             `pending`, a VPC or subnet `pending` and an IPv6 block `associating`, a change of
+                             records `PENDING`, a function busy after a change of its policy, and a web ACL unavailable
     provisioning_fails = ""  a reason: load balancers made while it is set end up `failed`
     draining_for             a deregistered target is `draining`, unless its group's delay is 0
     interfaces_linger_for    a deleted load balancer's network interfaces still hold its subnets and groups
@@ -33,7 +35,7 @@ delay begins. All delays are 0 at first.
 Whatever belongs to another service exists if its id is well formed, except as these say:
 
     missing = set()          instances, functions, certificates, roles, web identity tokens, address allocations,
-                             IPAM pools, log buckets and "bucket/key" objects that do not exist
+                             IPAM pools, web ACLs, log buckets and "bucket/key" objects that do not exist
     s3_entries = {}          certificates or revocations in each "bucket/key": 1 if not listed, and 0 is invalid
 
 Sources. Paths under internal/ are in hashicorp/terraform-provider-aws.

@@ -8,8 +8,8 @@ from typing import Any
 from botocore import xform_name
 
 from clouds.aws.base import service_model
-from clouds.aws_strict import sts, wire
-from clouds.aws_strict.ec2 import interfaces, security_groups, subnets, vpcs
+from clouds.aws_strict import permissions, rest, route53, sts, waf, wire
+from clouds.aws_strict.ec2 import interfaces, routing, security_groups, subnets, vpcs
 from clouds.aws_strict.ec2 import tags as ec2_tags
 from clouds.aws_strict.elb import attributes, balancers, listeners, rules, tags, target_groups, targets, trust_stores
 from clouds.aws_strict.errors import INVALID, AwsError, require
@@ -21,9 +21,22 @@ from clouds.kit import Request, Response
 SERVICES = {"2015-12-01": "elbv2", "2016-11-15": "ec2", "2011-06-15": "sts"}
 HANDLERS = {
     "elbv2": [attributes, balancers, listeners, rules, tags, target_groups, targets, trust_stores],
-    "ec2": [ec2_tags, interfaces, security_groups, subnets, vpcs],
+    "ec2": [ec2_tags, interfaces, routing, security_groups, subnets, vpcs],
     "sts": [sts],
+    "route53": [route53],
+    "lambda": [permissions],
+    "wafv2": [waf],
 }
+GLOBAL_REGIONS = ("us-east-1", "cn-northwest-1", "us-gov-west-1")
+THROTTLED = {
+    "ec2": ("RequestLimitExceeded", 503),
+    "lambda": ("TooManyRequestsException", 429),
+    "wafv2": ("ThrottlingException", 400),
+}
+KINDS = (
+    *("vpc", "subnet", "security-group", "internet-gateway", "route-table"),
+    *("load-balancer", "target-group", "listener", "rule", "trust-store", "permission", "web-acl-association"),
+)
 
 
 class StandIn(Knobs):
@@ -46,6 +59,22 @@ class StandIn(Knobs):
     def handle(self, request: Request) -> Response:
         self._served += 1
         request_id = str(uuid.UUID(digest(self._served)[:32]))
+        service = rest.service_of(request)
+        return self._handle_rest(service, request, request_id) if service else self._handle_query(request, request_id)
+
+    def _handle_rest(self, service: str, request: Request, request_id: str) -> Response:
+        try:
+            action, in_path = rest.route(service, request)
+            operation, handler = _look_up(service, action)
+            caller = authenticate(self, self.state, service, request)
+            require(service != "route53" or caller.region in GLOBAL_REGIONS, "Credential should be scoped to a valid region.", "SignatureDoesNotMatch")
+            self._throttle(service)
+            result = _run(Call(self, self.state, caller), operation, handler, rest.read(operation, request, in_path))
+        except AwsError as error:
+            return rest.write_error(service, error, request_id)
+        return rest.write(operation, result, request_id)
+
+    def _handle_query(self, request: Request, request_id: str) -> Response:
         headers = {"Content-Type": "text/xml", "x-amzn-RequestId": request_id}
         is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
         form = {**request.query, **(request.form if is_form else {})}
@@ -71,9 +100,8 @@ class StandIn(Knobs):
             self.throttle_next -= 1
         elif not (self.limited and self.throttle_every and self._served % self.throttle_every == 0):
             return
-        if service == "ec2":
-            raise AwsError("RequestLimitExceeded", "Request limit exceeded.", 503)
-        raise AwsError("Throttling", "Rate exceeded")
+        code, status = THROTTLED.get(service, ("Throttling", 400))
+        raise AwsError(code, "Rate exceeded", status)
 
 
 Handler = Callable[[Call, Record], Record | None]
@@ -92,9 +120,9 @@ def _run(call: Call, operation: Any, handler: Handler, parameters: Record) -> Re
     service = operation.service_model.service_name
     if parameters.get("DryRun"):
         raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
-    if service != "sts":
+    if service in ("ec2", "elbv2"):
         vpcs.ensure_default_vpc(call)
-    before = None if operation.name.startswith(("Describe", "Get")) else pickle.dumps(call.tables)
+    before = None if operation.name.startswith(("Describe", "Get", "List")) else pickle.dumps(call.tables)
     place = call.account, call.region
     if not before and _is_stale(call, parameters):
         call.tables = pickle.loads(call.state.before_write[place])
@@ -121,7 +149,8 @@ def _is_stale(call: Call, parameters: Record) -> bool:
 
 
 def _objects(tables: Tables) -> Iterator[str]:
-    for kind in ("vpc", "subnet", "security-group", "load-balancer", "target-group", "listener", "rule", "trust-store"):
+    yield from route53.objects(tables["record"])
+    for kind in KINDS:
         for key, record in tables[kind].items():
             if not record.get("IsDefault") and record.get("GroupName") != "default":
                 yield f"{kind} {key}"
@@ -130,3 +159,7 @@ def _objects(tables: Tables) -> Iterator[str]:
                     yield f"target {key},{target}"
             yield from (f"listener-certificate {key}_{arn}" for arn in record.get("extra_certificates", []))
             yield from (f"revocation {key},{number}" for number in record.get("revocations", {}))
+            for route in (each for each in record.get("Routes", []) if each["Origin"] == "CreateRoute"):
+                yield f"route {key},{next(route[name] for name in routing.DESTINATIONS if name in route)}"
+            for association in (each for each in record.get("Associations", []) if not each["Main"]):
+                yield f"route-table-association {association.get('SubnetId') or association['GatewayId']}"

@@ -27,6 +27,7 @@ NOT_FOUND = {
     "security-group": ("InvalidGroup.NotFound", "The security group '{}' does not exist"),
     "security-group-rule": ("InvalidSecurityGroupRuleId.NotFound", "The security group rule ID '{}' does not exist"),
     "route-table": ("InvalidRouteTableID.NotFound", "The routeTable ID '{}' does not exist"),
+    "internet-gateway": ("InvalidInternetGatewayID.NotFound", "The internetGateway ID '{}' does not exist"),
     "network-acl": ("InvalidNetworkAclID.NotFound", "The network ACL '{}' does not exist"),
 }
 

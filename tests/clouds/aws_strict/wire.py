@@ -94,41 +94,41 @@ class _Reader:
 
 def write(operation: Any, result: Record, request_id: str) -> bytes:
     model, name = operation.service_model, operation.name
-    members = _content(operation.output_shape, result) if operation.output_shape else ""
+    members = content(operation.output_shape, result) if operation.output_shape else ""
     if model.protocol == "ec2":
-        body = _element("requestId", request_id) + (members if operation.output_shape else _element("return", "true"))
+        body = element("requestId", request_id) + (members if operation.output_shape else element("return", "true"))
     else:
-        body = _element(f"{name}Result", members) + _element("ResponseMetadata", _element("RequestId", request_id))
+        body = element(f"{name}Result", members) + element("ResponseMetadata", element("RequestId", request_id))
     return f'<{name}Response xmlns="{model.metadata["xmlNamespace"]}">{body}</{name}Response>\n'.encode()
 
 
 def write_error(service: str, error: AwsError, request_id: str) -> bytes:
-    detail = _element("Code", error.code) + _element("Message", escape(error.message))
+    detail = element("Code", error.code) + element("Message", escape(error.message))
     if service == "ec2":
-        body = _element("Errors", _element("Error", detail)) + _element("RequestID", request_id)
-        return ('<?xml version="1.0" encoding="UTF-8"?>\n' + _element("Response", body)).encode()
-    body = _element("Error", _element("Type", "Sender") + detail) + _element("RequestId", request_id)
-    return _element("ErrorResponse", body).encode()
+        body = element("Errors", element("Error", detail)) + element("RequestID", request_id)
+        return ('<?xml version="1.0" encoding="UTF-8"?>\n' + element("Response", body)).encode()
+    body = element("Error", element("Type", "Sender") + detail) + element("RequestId", request_id)
+    return element("ErrorResponse", body).encode()
 
 
-def _element(name: str, content: str) -> str:
-    return f"<{name}>{content}</{name}>" if content else f"<{name}/>"
+def element(name: str, inside: str) -> str:
+    return f"<{name}>{inside}</{name}>" if inside else f"<{name}/>"
 
 
-def _content(shape: Any, value: Any) -> str:
+def content(shape: Any, value: Any) -> str:
     match shape.type_name:
         case "structure":
             return "".join(
-                _element(member.serialization.get("name", name), _content(member, value[name]))
+                element(member.serialization.get("name", name), content(member, value[name]))
                 for name, member in shape.members.items()
                 if value.get(name) is not None
             )
         case "list":
             name = shape.member.serialization.get("name", "member")
-            return "".join(_element(name, _content(shape.member, item)) for item in value)
+            return "".join(element(name, content(shape.member, item)) for item in value)
         case "map":
-            pairs = (_element("key", escape(k)) + _element("value", escape(v)) for k, v in value.items())
-            return "".join(_element("entry", pair) for pair in pairs)
+            pairs = (element("key", escape(k)) + element("value", escape(v)) for k, v in value.items())
+            return "".join(element("entry", pair) for pair in pairs)
         case "boolean":
             return "true" if value else "false"
         case _:

@@ -1,5 +1,7 @@
+pub mod legacy_rule;
 mod permissions;
 mod rule;
+pub mod vpc_rule;
 
 use aws_core::Xml;
 use aws_core::tags::{self, Tagged};
@@ -125,7 +127,7 @@ impl Resource for SecurityGroup {
                 direction.revoke_references(api, &prior.id)?;
             }
         }
-        interfaces::delete_owner(api, &GROUP, &prior.id, "group-id")
+        interfaces::delete_owner(api, &GROUP, "DeleteSecurityGroup", &prior.id, "group-id")
     }
 }
 

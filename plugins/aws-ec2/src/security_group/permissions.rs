@@ -5,22 +5,24 @@ use std::time::Duration;
 use aws_core::{Call, Xml, wait};
 use tfwasm_sdk::prelude::*;
 
-use super::rule::{Rule, protocol_name};
+use super::rule::{Rule, has_ports, protocol_name};
 use crate::api::{Ec2, GROUP};
 use crate::blocks;
 
-const DUPLICATE: &str = "InvalidPermission.Duplicate";
+pub const DUPLICATE: &str = "InvalidPermission.Duplicate";
 const MISSING: &str = "InvalidPermission.NotFound";
 
 pub struct Direction {
+    pub is_egress: bool,
     list: &'static str,
-    authorize: &'static str,
-    revoke: &'static str,
+    pub authorize: &'static str,
+    pub revoke: &'static str,
     redescribe: &'static str,
     peer_filter: &'static str,
 }
 
 pub const INGRESS: Direction = Direction {
+    is_egress: false,
     list: "ipPermissions",
     authorize: "AuthorizeSecurityGroupIngress",
     revoke: "RevokeSecurityGroupIngress",
@@ -28,6 +30,7 @@ pub const INGRESS: Direction = Direction {
     peer_filter: "ip-permission.group-id",
 };
 pub const EGRESS: Direction = Direction {
+    is_egress: true,
     list: "ipPermissionsEgress",
     authorize: "AuthorizeSecurityGroupEgress",
     revoke: "RevokeSecurityGroupEgress",
@@ -82,13 +85,12 @@ pub struct Permissions(BTreeMap<Key, Details>);
 impl Permissions {
     fn add(&mut self, rule: &Rule, kind: PeerKind, peer: &str) {
         let (protocol, ports) = (protocol_name(&rule.protocol), (rule.from_port, rule.to_port));
-        let has_ports = ["tcp", "udp", "icmp", "icmpv6"].contains(&protocol.as_str());
         let (account, peer) = match (kind, peer.split_once('/')) {
             (PeerKind::Group, Some((account, id))) => (Some(account.into()), id.into()),
             _ => (None, blocks::canonical(peer)),
         };
         let details = Details { description: rule.description.clone(), account, ports, position: self.0.len() };
-        self.0.insert(Key { protocol, ports: has_ports.then_some(ports), kind, peer }, details);
+        self.0.insert(Key { ports: has_ports(&protocol).then_some(ports), protocol, kind, peer }, details);
     }
 
     pub fn wanted(rules: &[Rule], own_id: &str) -> Permissions {
@@ -126,6 +128,31 @@ impl Permissions {
             }
         }
         held
+    }
+
+    /// The permission of one described `SecurityGroupRule`.
+    pub fn of_described_rule(described: &Xml) -> Permissions {
+        let peers = |path| Vec::from_iter(described.get(path));
+        let rule = Rule {
+            protocol: described.text("ipProtocol"),
+            from_port: described.get("fromPort").unwrap_or(-1),
+            to_port: described.get("toPort").unwrap_or(-1),
+            cidr_blocks: peers("cidrIpv4"),
+            ipv6_cidr_blocks: peers("cidrIpv6"),
+            prefix_list_ids: peers("prefixListId"),
+            security_groups: peers("referencedGroupInfo/groupId"),
+            ..Rule::default()
+        };
+        Permissions::wanted(&[rule], "")
+    }
+
+    /// The descriptions of those that `other` has too, whatever it calls them.
+    pub fn shared_with(&self, other: &Permissions) -> Vec<&str> {
+        self.0.iter().filter(|(key, _)| other.0.contains_key(key)).map(|(_, own)| own.description.as_str()).collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -173,7 +200,7 @@ impl Permissions {
     }
 
     /// In the order written, which is the order that an import is likely to find.
-    fn parameters(&self) -> Vec<Json> {
+    pub fn parameters(&self) -> Vec<Json> {
         let mut ordered: Vec<_> = self.0.iter().collect();
         ordered.sort_by_key(|(_, details)| details.position);
         let permission = |(key, details): (&Key, &Details)| {
@@ -226,7 +253,10 @@ impl Direction {
     }
 
     pub fn revoke(&self, api: &Ec2, group_id: &str, permissions: &Permissions) -> Result<()> {
-        permissions.send(api, self.revoke, group_id, MISSING)
+        // EC2 revokes nothing if a description is given and differs.
+        let mut bare = permissions.only(|_, _| true);
+        bare.0.values_mut().for_each(|details| details.description.clear());
+        bare.send(api, self.revoke, group_id, MISSING)
     }
 
     /// Gives held permissions these descriptions.
@@ -237,9 +267,7 @@ impl Direction {
         match call(api, self.redescribe, group_id, &permissions.parameters()).send() {
             // A policy that was written for hashicorp/aws allows only its way, which cuts the traffic for a moment.
             Err(error) if error.has_code("UnauthorizedOperation") => {
-                let mut bare = permissions.only(|_, _| true);
-                bare.0.values_mut().for_each(|details| details.description.clear());
-                self.revoke(api, group_id, &bare)?;
+                self.revoke(api, group_id, permissions)?;
                 self.authorize(api, group_id, permissions)
             }
             sent => sent.map(drop),

@@ -31,7 +31,7 @@ pub struct Rule {
     #[tf(rename = "self", default = false)]
     pub own_members: bool,
     /// What the rule is for.
-    #[tf(optional, max_length = 255, pattern = r"[0-9A-Za-z_ .:/()#,@\[\]+=&;{}!$*-]*")]
+    #[tf(optional, max_length = 255, pattern = DESCRIPTION)]
     pub description: String,
 }
 
@@ -48,8 +48,16 @@ pub fn protocol_name(protocol: &str) -> String {
     .into()
 }
 
+/// EC2 drops the ports of any other protocol.
+pub fn has_ports(protocol: &str) -> bool {
+    ["tcp", "udp", "icmp", "icmpv6"].contains(&protocol_name(protocol).as_str())
+}
+
+/// What EC2 allows in a rule's description.
+pub const DESCRIPTION: &str = r"[0-9A-Za-z_ .:/()#,@\[\]+=&;{}!$*-]*";
+
 impl Rule {
-    fn complaint(&self) -> Option<&'static str> {
+    pub fn complaint(&self) -> Option<&'static str> {
         let (first, last) = (self.from_port, self.to_port);
         match protocol_name(&self.protocol).as_str() {
             "-1" => ((first, last) != (0, 0)).then_some("It covers every port, so set `from_port` and `to_port` to 0."),

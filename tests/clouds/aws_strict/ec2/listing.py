@@ -13,6 +13,7 @@ PREFIXES = {
     "security-group": "sg",
     "security-group-rule": "sgr",
     "route-table": "rtb",
+    "internet-gateway": "igw",
     "network-acl": "acl",
 }
 Filters = dict[str, str]  # the dotted path of members that each filter looks at

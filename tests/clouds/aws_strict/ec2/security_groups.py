@@ -92,6 +92,24 @@ def _authorize(call: Call, p: Record, egress: bool) -> Record:
     return {"Return": True, "SecurityGroupRules": rules}
 
 
+def modify_security_group_rules(call: Call, p: Record) -> Record:
+    group = _group(call, p)
+    for change in p["SecurityGroupRules"]:
+        old, new = find(call, RULE, change["SecurityGroupRuleId"]), change["SecurityGroupRule"]
+        _own_rule(call, group, change["SecurityGroupRuleId"], old["IsEgress"])
+        peers = {**new, "peer_group": new.get("ReferencedGroupId")}
+        named = [(kind, member, own) for kind, (member, own) in PEERS.items() if peers.get(own)]
+        require(len(named) == 1 and named[0][2] in old, "A rule has one peer, whose kind cannot be changed")
+        kind, member, own = named[0]
+        permission = {**new, kind: [{member: peers[own], **pick(new, "Description")}]}
+        (rule,) = _rules(call, group, {"IpPermissions": [permission]}, old["IsEgress"])
+        is_taken = any(other is not old for other in call.where(RULE, identity=rule["identity"]))
+        require(not is_taken, "the specified rule already exists", "InvalidPermission.Duplicate")
+        old.update(rule)
+    _summarise(call, group)
+    return {"Return": True}
+
+
 def _revoke(call: Call, p: Record, egress: bool) -> Record:
     group = _group(call, p)
     if "SecurityGroupRuleIds" in p:

@@ -77,6 +77,8 @@ def delete_subnet(call: Call, p: Record) -> None:
     used = interfaces.in_use(call, "subnet-id", key)
     require(not used, f"The subnet '{key}' has dependencies and cannot be deleted.", "DependencyViolation")
     del call.tables["subnet"][key]
+    for table in call.where("route-table"):
+        table["Associations"] = [each for each in table["Associations"] if each.get("SubnetId") != key]
 
 
 def modify_subnet_attribute(call: Call, p: Record) -> None:
@@ -128,6 +130,7 @@ def _zones(call: Call) -> list[Record]:
     area, *words, number = call.region.split("-")
     short = area + "".join(word[0] for word in words) + number
     common = {"State": "available", "RegionName": call.region, "OptInStatus": "opt-in-not-required"}
+    common["GroupName"] = f"{call.region}-zg-1"
     return [
         {**common, "ZoneName": call.region + letter, "ZoneId": f"{short}-az{n}", "ZoneType": "availability-zone"}
         for n, letter in enumerate("abcdef" if call.region == "us-east-1" else "abc", 1)

@@ -58,6 +58,7 @@ def describe_vpcs(call: Call, p: Record) -> Record:
 def delete_vpc(call: Call, p: Record) -> None:
     key = find(call, "vpc", p["VpcId"])["VpcId"]
     used = call.where("subnet", VpcId=key) or len(call.where("security-group", VpcId=key)) > 1
+    used = used or len(call.where("route-table", VpcId=key)) > 1 or call.where("internet-gateway", vpc=key)
     require(not used, f"The vpc '{key}' has dependencies and cannot be deleted.", "DependencyViolation")
     for kind in ("vpc", "security-group", "security-group-rule", "route-table", "network-acl"):
         call.drop(kind, VpcId=key)
@@ -90,11 +91,6 @@ def disassociate_vpc_cidr_block(call: Call, p: Record) -> Record:
     used = [block for subnet in call.where("subnet", VpcId=vpc["VpcId"]) for block in ipv6_blocks(subnet)]
     require(not overlaps(association["Ipv6CidrBlock"], used), "A subnet uses the CIDR block", "InvalidCidrBlock.InUse")
     return {"VpcId": vpc["VpcId"], "Ipv6CidrBlockAssociation": association}
-
-
-def describe_route_tables(call: Call, p: Record) -> Record:
-    filters = {"vpc-id": "VpcId", "route-table-id": "RouteTableId", "association.main": "Associations.Main"}
-    return listed(call, p, "route-table", "RouteTables", filters)
 
 
 def describe_network_acls(call: Call, p: Record) -> Record:
@@ -134,6 +130,7 @@ def _new_vpc(call: Call, block: str, p: Record) -> Record:
         for number, action in ((100, "allow"), (32767, "deny"))
     ]
     call.tables["route-table"][table] = dict(owned, RouteTableId=table, Associations=[main], Routes=[local], tags={})
+    call.tables["route-table"][table].update(IsDefault=True, PropagatingVgws=[])
     call.tables["network-acl"][acl] = dict(owned, NetworkAclId=acl, IsDefault=True, Entries=entries, tags={})
     security_groups.add_default(call, vpc)
     return vpc
