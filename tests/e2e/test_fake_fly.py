@@ -8,6 +8,7 @@ from clouds.fly import StandIn
 from clouds.kit import Request
 
 APP = "/v1/apps/web"
+TOO_SMALL = {"guest": {"cpu_kind": "shared", "cpus": 2, "memory_mb": 256}}
 
 
 def call(fly, method, target, body=None, **headers):
@@ -109,7 +110,7 @@ def test_a_config_comes_back_in_flys_form(fly):
     assert (config["services"][0]["autostop"], config["services"][0]["ports"]) == (False, [{"port": 80}])
 
 
-@pytest.mark.parametrize("config", [{"cpus": 8}, {"guest": {"cpus": "8"}}, {"image": ""}])
+@pytest.mark.parametrize("config", [{"cpus": 8}, {"guest": {"cpus": "8"}}, {"image": ""}, TOO_SMALL])
 def test_a_bad_config_is_refused(fly, config):
     assert call(fly, "POST", f"{APP}/machines", {"config": {"image": "nginx", **config}})[0] == 400
 
@@ -133,7 +134,7 @@ def test_a_volume_stays_bound_after_its_machine_is_destroyed(fly):
     assert call(fly, "DELETE", f"{machine}?force=true")[0] == 200
     assert [call(fly, "GET", machine)[1]["state"] for _ in range(2)] == ["destroying", "destroyed"]
     assert [call(fly, "DELETE", f"{APP}/volumes/{volume}")[0] for _ in range(2)] == [412, 200]
-    assert call(fly, "GET", f"{APP}/volumes/{volume}")[1]["state"] == "destroyed"
+    assert call(fly, "GET", f"{APP}/volumes/{volume}")[1]["state"] == "pending_destroy"
     assert fly.objects() == ["app web"]
 
 

@@ -7,28 +7,10 @@ import pytest
 from clouds.fly import StandIn
 from clouds.fly.state import Address, Lease
 from clouds.kit import Response, reply
+from e2e.fly_kit import APP, CERT, EVERYTHING, HEADER, IP, MOUNT, app, machine, volume
 from tasks.terraform import ROOT
 
-REPORT = (ROOT / "examples/fly/main.tf").read_text()
-HEADER = 'terraform {\n  required_providers {\n    fly = { source = "andrewbaxter/fly" }\n  }\n}\n'
-APP = HEADER + 'resource "fly_app" "a" { name = "example-app" }\n'
-
-
-def machine(arguments="", name="m", region="ord", image="nginx"):
-    placed = f'app = fly_app.a.name\n region = "{region}"\n image = "{image}"'
-    return f'resource "fly_machine" "{name}" {{\n {placed}\n {arguments}\n}}\n'
-
-
-def volume(size=1, name="data"):
-    return (
-        f'resource "fly_volume" "v" {{\n app = fly_app.a.name\n name = "{name}"\n region = "ord"\n size = {size}\n}}\n'
-    )
-
-
-IP = 'resource "fly_ip" "i" {\n app = fly_app.a.name\n type = "v4"\n}\n'
-CERT = 'resource "fly_cert" "c" {\n app = fly_app.a.name\n hostname = "example.com"\n}\n'
-MOUNT = 'mounts = [{ volume = fly_volume.v.id, path = "/data" }]'
-EVERYTHING = APP + IP + CERT + volume() + machine(MOUNT)
+REPORT = (ROOT / "tests/released/0.1.0/providers/fly/main.tf").read_text()
 
 
 @pytest.fixture
@@ -36,10 +18,6 @@ def fly():
     with StandIn() as cloud:
         cloud.limited = False
         yield cloud
-
-
-def app(fly):
-    return fly.state.apps["example-app"]
 
 
 def rewrite_state(work, change):
@@ -91,6 +69,7 @@ def test_state_of_0_1_11_and_of_the_fly_apps_provider_opens_and_plans_nothing(wo
     services = 'services = [{ protocol = "tcp", internal_port = 80, ports = [{ port = 443, handlers = ["tls"] }] }]'
     work = workspace("fly", fly, APP + IP + CERT + volume() + machine(f"{MOUNT}\n{services}"))
     work.apply().ok()
+    work.apply("-refresh-only").ok()
     today = work.instances()
     old_names = {"org_id": "orgid", "app_url": "appurl", "cpu_type": "cputype", "memory": "memorymb"}
     squashed = ["private_ip", "dns_validation_hostname", "dns_validation_target", "dns_validation_instructions"]
@@ -102,7 +81,8 @@ def test_state_of_0_1_11_and_of_the_fly_apps_provider_opens_and_plans_nothing(wo
 
     def as_in_0_1_11(kind, attributes):
         lose_address(kind, attributes)
-        drop(attributes, "network min_secrets_version")
+        drop(attributes, "network min_secrets_version placed_region attached_machine_id snapshot_retention")
+        drop(attributes, "imported_settings previous_volumes volume_just_moved")
         for service in attributes.get("services", []):
             drop(service, "autostart autostop")
             drop(service["ports"][0], "start_port end_port")
@@ -117,7 +97,6 @@ def test_state_of_0_1_11_and_of_the_fly_apps_provider_opens_and_plans_nothing(wo
             attributes["mounts"][0] |= {"encrypted": True, "size_gb": 1}
             drop(attributes["services"][0]["ports"][0], "force_https")
 
-    today["fly_app.a"]["app_url"] = f"https://{today['fly_ip.i']['address']}"
     for release in as_in_0_1_11, as_in_0_0_23:
         rewrite_state(work, release)
         assert "0 added, 0 changed, 0 destroyed" in work.apply().ok().text
@@ -125,12 +104,12 @@ def test_state_of_0_1_11_and_of_the_fly_apps_provider_opens_and_plans_nothing(wo
 
 
 def test_fly_74_127_8_size_is_sent_null_and_empty_stay_apart_and_a_new_region_replaces(workspace, fly):
-    size = 'cpu_type = "performance"\n cpus = 8\n memory = 8192\n env = { A = "1" }\n'
+    size = 'cpu_type = "performance"\n cpus = 8\n memory = 16384\n env = { A = "1" }\n'
     service = 'services = [{ protocol = "tcp", internal_port = 80, ports = [{ port = 80 }] }]'
     work = workspace("fly", fly, APP + machine(size + service))
     work.apply().ok()
     [live] = app(fly).live_machines
-    assert live.config["guest"] == {"cpu_kind": "performance", "cpus": 8, "memory_mb": 8192}
+    assert live.config["guest"] == {"cpu_kind": "performance", "cpus": 8, "memory_mb": 16384}
 
     work.write(APP + machine("cmd = []"))
     work.converge()
@@ -218,13 +197,13 @@ def test_a_refusal_or_a_proxys_page_is_never_taken_for_gone(workspace, fly):
     work.destroy("-refresh=false").fails("403")
     fly.foreign_apps = set()
     fly.fault = lambda *_: Response(404, b"<h1>Not Found</h1>")
-    work.destroy("-refresh=false").fails("any proxy")
+    work.destroy("-refresh=false").fails("Check the endpoint")
     fly.fault, fly.token = None, "fo1_another"
     work.run("plan").fails("You must be authenticated", "FLY_API_TOKEN")
     assert work.instances().keys() == tracked
 
 
-def test_fly_7_a_volume_imports_and_cannot_shrink(workspace, fly):
+def test_fly_7_a_volume_imports_and_cannot_shrink_or_lose_its_encryption(workspace, fly):
     work = workspace("fly", fly, APP + volume(size=3))
     work.apply().ok()
     work.run("state", "rm", "fly_volume.v").ok()
@@ -233,6 +212,8 @@ def test_fly_7_a_volume_imports_and_cannot_shrink(workspace, fly):
     assert work.plan() == {}
     work.write(APP + volume(size=2))
     work.run("plan").fails("has 3 GB and cannot shrink")
+    work.write(APP + volume("encrypted = false", size=3))
+    work.run("plan").fails("the volume is encrypted")
 
 
 def test_fly_9_errors_give_flys_reason_and_a_failed_machine_stays_tracked(workspace, fly):
@@ -240,8 +221,9 @@ def test_fly_9_errors_give_flys_reason_and_a_failed_machine_stays_tracked(worksp
     work = workspace("fly", fly, APP + volume(size=501) + machine() + machine(name="broken", image="broken"))
     work.apply().fails("size_gb must be between 1 and 500", "the machine failed to start")
     assert work.instances().keys() == {"fly_app.a", "fly_machine.m", "fly_machine.broken"}
-    work.write(APP + machine("memory = 300"))
-    work.apply().fails("must be in 256 MiB increments")
+    work.write(APP + machine("memory = 4096"))
+    work.apply().fails("cannot exceed 2048 MiB")
+    assert app(fly).live_machines[-1].lease is None
     assert work.instances()["fly_machine.m"]["memory"] == 256
     assert [live.state for live in app(fly).live_machines] == ["started"]
 

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Fly, MACHINES};
+use crate::api::{DEFAULT_NETWORK, Fly, MACHINES};
 
 const APP: &str = "query($app: String!) { app(name: $app) { \
     id name network appUrl sharedIpAddress organization { id slug rawSlug name } } }";
@@ -16,14 +16,14 @@ pub struct App {
     /// A name that no other app on Fly has.
     #[tf(replace, pattern = "[a-z0-9-]+", max_length = 62)]
     name: String,
-    /// The slug of the organization. It may be left out if the token sees only one.
-    #[tf(replace, optional, computed)]
+    /// The slug of the organization. It may be left out if the token sees only one. Another organization replaces the app.
+    #[tf(optional, computed, min_length = 1)]
     org: String,
-    /// A private network of the app's own, instead of the organization's.
+    /// A private network of the app's own, instead of the organization's, which is `default`.
     #[tf(replace, optional, computed)]
     network: Option<String>,
-    /// Whether the app has a shared IPv4 address.
-    #[tf(optional, computed, default = false)]
+    /// Whether the app has a shared IPv4 address. A new app gets none; after that, unset leaves it as it is.
+    #[tf(optional, computed, warn_when_removed = "The app keeps its shared address; set it to false to release that.")]
     assign_shared_ip_address: bool,
     /// The app's name.
     #[tf(computed, key)]
@@ -50,7 +50,7 @@ struct Live {
     organization: Organization,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Organization {
     id: String,
@@ -64,14 +64,16 @@ impl Resource for App {
     type Api = Fly;
 
     fn create(fly: &Fly, plan: &AppPlan) -> Result<AppKey> {
-        let mut body = json!({ "name": plan.name, "org_slug": organization_slug(fly, plan.org.as_deref())? });
-        if let Some(network) = &plan.network {
+        let organization = organization(fly, plan.org.as_deref())?;
+        let mut body = json!({ "name": plan.name, "org_slug": plan.org.as_ref().unwrap_or(&organization.slug) });
+        if let Some(network) = plan.network.as_deref().filter(|name| !is_default(name)) {
             body["network"] = json!(network);
         }
-        fly.send(MACHINES.post("/v1/apps").query("wait", true).json(&body))?;
+        lock(&plan.name)?;
+        MACHINES.post("/v1/apps").query("wait", true).json(&body).ok()?;
         let key = AppKey { id: plan.name.clone() };
         Self::checkpoint(&key);
-        if plan.assign_shared_ip_address {
+        if plan.assign_shared_ip_address == Some(true) {
             poll("the new app to show", || http::unless_gone(live(fly, &plan.name)))?;
             fly.allocate_shared_ip(&plan.name)?;
         }
@@ -83,8 +85,8 @@ impl Resource for App {
         let shared_ip_address = shared_ip_address.unwrap_or_default();
         Ok(Some(App {
             name,
-            org: prior.org.filter(|org| *org == organization.raw_slug).unwrap_or(organization.slug),
-            network,
+            org: stored_org(prior.org, &organization, prior.org_id.is_some()),
+            network: Some(stored_network(prior.network, network)),
             assign_shared_ip_address: !shared_ip_address.is_empty(),
             id,
             org_id: organization.id,
@@ -94,18 +96,35 @@ impl Resource for App {
     }
 
     fn delete(fly: &Fly, prior: AppPrior) -> Result<()> {
-        fly.send(MACHINES.delete(path!("/v1/apps/{}", prior.name)).query("force", true))?;
+        lock(&prior.name)?;
+        MACHINES.delete(path!("/v1/apps/{}", prior.name)).query("force", true).ok()?;
         poll("the app to go", || Ok((!fly.has_app(&prior.name)?).then_some(())))
+    }
+
+    fn plan(fly: &Fly, draft: &mut Draft<App>) -> Result<()> {
+        let Some(prior) = &draft.prior else { return Ok(()) };
+        let networks = [prior.network.as_deref(), draft.plan.network.as_deref()];
+        let stays_in_default_network = networks.iter().all(|name| name.is_some_and(is_default));
+        if draft.changed.org && !is_same_organization(fly, draft.plan.org.as_deref(), prior.org_id.as_deref())? {
+            draft.replace("org");
+        }
+        if stays_in_default_network {
+            draft.keep("network");
+        }
+        Ok(())
     }
 }
 
 impl Update for App {
     fn update(fly: &Fly, change: &Change<App>) -> Result<()> {
+        if !change.changed.assign_shared_ip_address {
+            return Ok(());
+        }
         let app = &change.plan.name;
         let held = live(fly, app)?.shared_ip_address.and_then(|address| address.parse().ok());
         match (held, change.plan.assign_shared_ip_address) {
-            (None, true) => fly.allocate_shared_ip(app).map(drop),
-            (Some(address), false) => http::unless_gone(fly.release_ip(app, address)).map(drop),
+            (None, Some(true)) => fly.allocate_shared_ip(app).map(drop),
+            (Some(address), Some(false)) => http::unless_gone(fly.release_ip(app, address)).map(drop),
             _ => Ok(()),
         }
     }
@@ -127,16 +146,53 @@ fn live(fly: &Fly, name: &str) -> Result<Live> {
     fly.graphql(APP, json!({ "app": name }), "/app")
 }
 
-fn organization_slug(fly: &Fly, wanted: Option<&str>) -> Result<String> {
-    if let Some(slug) = wanted {
-        let found = fly.graphql::<Organization>(ORGANIZATION, json!({ "slug": slug }), "/organization");
-        if http::unless_gone(found)?.is_some() {
-            return Ok(slug.into());
+/// When a name passes to another resource, the delete must see it gone before the create brings it back.
+fn lock(name: &str) -> Result<()> {
+    host::lock(&format!("app {name}"))
+}
+
+fn is_default(network: &str) -> bool {
+    network.is_empty() || network == DEFAULT_NETWORK
+}
+
+fn stored_network(prior: Option<String>, live: Option<String>) -> String {
+    match live {
+        Some(name) if !is_default(&name) => Some(name),
+        Some(_) => prior.filter(|name| is_default(name)),
+        None => prior,
+    }
+    .unwrap_or(DEFAULT_NETWORK.into())
+}
+
+/// A replacement deletes all that an app holds, so a renamed organization or `fly apps move` must not cause one.
+fn stored_org(prior: Option<String>, live: &Organization, was_seen: bool) -> String {
+    match prior {
+        Some(slug) if slug == live.slug || slug == live.raw_slug => slug,
+        Some(slug) if was_seen => {
+            host::warn("org", &format!("The app is now in {:?}. Set org to that, which replaces nothing.", live.slug));
+            slug
         }
+        _ => live.slug.clone(),
+    }
+}
+
+/// An organization can have two slugs. One that names none is an error, before a replacement deletes the app.
+fn is_same_organization(fly: &Fly, slug: Option<&str>, id: Option<&str>) -> Result<bool> {
+    match slug {
+        Some(_) => Ok(Some(organization(fly, slug)?.id.as_str()) == id),
+        None => Ok(false),
+    }
+}
+
+fn organization(fly: &Fly, wanted: Option<&str>) -> Result<Organization> {
+    if let Some(slug) = wanted
+        && let Some(found) = http::unless_gone(fly.graphql(ORGANIZATION, json!({ "slug": slug }), "/organization"))?
+    {
+        return Ok(found);
     }
     let visible: Vec<Organization> = fly.every(ORGANIZATIONS, json!({}), "/organizations")?;
     let cause = match (wanted, &visible[..]) {
-        (None, [only]) => return Ok(only.slug.clone()),
+        (None, [only]) => return Ok(only.clone()),
         (None, _) => format!("the token sees {} organizations", visible.len()),
         (Some(slug), _) => format!("the token sees no organization with the slug {slug:?}"),
     };

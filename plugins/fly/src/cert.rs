@@ -17,11 +17,11 @@ const DELETE: &str =
 #[serde(rename_all = "camelCase")]
 pub struct Cert {
     /// The name of the app that serves the hostname.
-    #[tf(replace)]
+    #[tf(replace, min_length = 1)]
     #[serde(skip)]
     app: String,
     /// The hostname, which may start with `*.`.
-    #[tf(replace, equivalence = "case")]
+    #[tf(replace, equivalence = "case", min_length = 1)]
     hostname: String,
     /// Fly's identifier for the certificate.
     #[tf(computed, key)]
@@ -61,6 +61,7 @@ impl Resource for Cert {
     type Api = Fly;
 
     fn create(fly: &Fly, plan: &CertPlan) -> Result<CertKey> {
+        lock(&plan.app, &plan.hostname)?;
         let added: Payload = fly.graphql(ADD, variables(&plan.app, &plan.hostname), "/addCertificate")?;
         Ok(CertKey { id: String::deserialize(&added.certificate()?["id"])? })
     }
@@ -70,6 +71,7 @@ impl Resource for Cert {
     }
 
     fn delete(fly: &Fly, prior: CertPrior) -> Result<()> {
+        lock(&prior.app, &prior.hostname)?;
         // The mutation alone would say "not found" of an app that the token may not see.
         if find(fly, &prior.app, &prior.hostname)?.is_some() {
             let deleted: Payload = fly.graphql(DELETE, variables(&prior.app, &prior.hostname), "/deleteCertificate")?;
@@ -83,6 +85,11 @@ impl LookUp for Cert {
     fn look_up(fly: &Fly, plan: &CertPlan) -> Result<Option<CertKey>> {
         Ok(find(fly, &plan.app, &plan.hostname)?.map(|live| CertKey { id: live.id }))
     }
+}
+
+/// When a hostname passes to another resource, the delete must see it gone before the create brings it back.
+fn lock(app: &str, hostname: &str) -> Result<()> {
+    host::lock(&format!("certificate {} of {app}", hostname.to_lowercase()))
 }
 
 fn variables(app: &str, hostname: &str) -> Json {

@@ -6,12 +6,14 @@ mod app_data;
 mod cert;
 mod ip;
 mod machine;
+mod region;
 mod secret;
+mod size;
 mod volume;
 
 use tfwasm_sdk::Mirror;
 
 tfwasm_sdk::export! {
     resources: [app::App, cert::Cert, ip::Ip, machine::Machine, secret::Secret, volume::Volume],
-    data_sources: [app_data::AppData, Mirror<cert::Cert>, Mirror<ip::Ip>, Mirror<volume::Volume>],
+    data_sources: [app_data::AppData, Mirror<cert::Cert>, Mirror<ip::Ip>, Mirror<volume::Volume>, volume::Snapshots],
 }

@@ -9,7 +9,7 @@ use crate::api::{Fly, MACHINES};
 #[tf(resource = "fly_secret", import = "{app},{name}", natural_key = "app, name")]
 pub struct Secret {
     /// The name of the app.
-    #[tf(replace)]
+    #[tf(replace, min_length = 1)]
     app: String,
     /// The name of the variable.
     #[tf(replace, pattern = "[A-Za-z_][A-Za-z0-9_]*")]
@@ -37,15 +37,23 @@ struct Live {
 impl Resource for Secret {
     type Api = Fly;
 
-    fn create(fly: &Fly, plan: &SecretPlan) -> Result<SecretKey> {
+    fn create(_: &Fly, plan: &SecretPlan) -> Result<SecretKey> {
+        lock(&plan.app, &plan.name)?;
         let written: Json =
-            fly.fetch(MACHINES.post(secret(&plan.app, &plan.name)).json(&json!({ "value": plan.value_wo })))?;
+            MACHINES.post(secret(&plan.app, &plan.name)).json(&json!({ "value": plan.value_wo })).fetch()?;
         let digest = String::deserialize(&written["digest"])?;
         Ok(SecretKey { digest, version: written["version"].as_i64().or(written["Version"].as_i64()) })
     }
 
-    fn read(fly: &Fly, prior: SecretPrior) -> Result<Option<Secret>> {
-        let Live { name, digest } = fly.fetch(MACHINES.get(secret(&prior.app, &prior.name)))?;
+    fn read(_: &Fly, prior: SecretPrior) -> Result<Option<Secret>> {
+        let request = MACHINES.get(secret(&prior.app, &prior.name));
+        // Without the version a read may be older than our write. An app that was made again does not have it.
+        let fresh = prior.version.map(|version| request.clone().query("min_version", version).fetch());
+        let Live { name, digest } = match fresh {
+            Some(Err(error)) if matches!(error.status, Some(400 | 412)) => request.fetch()?,
+            Some(answer) => answer?,
+            None => request.fetch()?,
+        };
         let is_ours = prior.digest.is_none_or(|known| known == digest);
         let value_wo_version = prior.value_wo_version.filter(|_| is_ours);
         Ok(Some(Secret {
@@ -58,8 +66,9 @@ impl Resource for Secret {
         }))
     }
 
-    fn delete(fly: &Fly, prior: SecretPrior) -> Result<()> {
-        fly.send(MACHINES.delete(secret(&prior.app, &prior.name))).map(drop)
+    fn delete(_: &Fly, prior: SecretPrior) -> Result<()> {
+        lock(&prior.app, &prior.name)?;
+        MACHINES.delete(secret(&prior.app, &prior.name)).ok().map(drop)
     }
 }
 
@@ -71,10 +80,15 @@ impl Update for Secret {
 }
 
 impl LookUp for Secret {
-    fn look_up(fly: &Fly, plan: &SecretPlan) -> Result<Option<SecretKey>> {
-        let found: Option<Live> = fly.find(MACHINES.get(secret(&plan.app, &plan.name)))?;
+    fn look_up(_: &Fly, plan: &SecretPlan) -> Result<Option<SecretKey>> {
+        let found: Option<Live> = MACHINES.get(secret(&plan.app, &plan.name)).find()?;
         Ok(found.map(|live| SecretKey { digest: live.digest, version: None }))
     }
+}
+
+/// When a name passes to another resource, the delete must see it gone before the create brings it back.
+fn lock(app: &str, name: &str) -> Result<()> {
+    host::lock(&format!("secret {name} of {app}"))
 }
 
 fn secret(app: &str, name: &str) -> UrlPath {

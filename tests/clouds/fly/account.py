@@ -32,6 +32,13 @@ class Account(Cloud):
         self.volume_bound_for = 1
         self.full_regions: set[str] = set()
         self.failing_images: set[str] = set()
+        self.crashing_images: set[str] = set()
+        self.unhealthy_images: dict[str, str] = {}
+        self.unchecked_for = 1
+        self.machine_hidden_for = 0
+        self.shows_old_run = False
+        self.stale_secret_reads = 0
+        self.spare_memory = 2048
         self.late_images: dict[str, int] = {}
 
     def organization_number(self, slug: str) -> int:

@@ -11,15 +11,20 @@ RANGES = {"v4": "203.0.113.9", "shared_v4": "198.51.100.0", "v6": "2001:db8::f",
 ASSIGN = {"type": tuple(RANGES), "region": str, "network": str, "org_slug": str, "service_name": str}
 
 
-def allocate(fly: Account, app: App, kind: str, region: str | None, service_name: str | None) -> str:
+def allocate(fly: Account, app: App, kind: str, region: str | None, service: str | None, network: str | None) -> str:
     place = shapes.region(region) if region and region != "global" else "global"
+    # Assumed: GraphQL knows only the networks that apps have named, and the default one has no name.
+    if network and network not in {each.network for each in fly.state.apps.values()} - {"default"}:
+        raise Refusal(404, "Could not find Network")
     if kind == "shared_v4" and app.shared_address:
         return app.shared_address
     address = str(ipaddress.ip_address(RANGES[kind]) + fly.state.next(kind))
     if kind == "shared_v4":
         app.shared_address = address
     else:
-        app.addresses[address] = Address(f"ip_{fly.state.next('address'):016}", address, kind, place, service_name)
+        # superfly/docs, blueprints/warm-pool-user-machines: the organization's network, not the app's, is the default.
+        network = (network or "") if kind == "private_v6" else None
+        app.addresses[address] = Address(f"ip_{fly.state.next('address'):016}", address, kind, place, service, network)
     return address
 
 
@@ -51,7 +56,7 @@ def route(fly: Account, app: App, request: Request, path: list[str]) -> Response
             fields = shapes.body(request, ASSIGN)
             if "type" not in fields:
                 raise Refusal(400, "type is required")
-            address = allocate(fly, app, fields["type"], fields.get("region"), fields.get("service_name"))
+            address = allocate(fly, app, fields["type"], *map(fields.get, ["region", "service_name", "network"]))
             return reply(200, _shown(fly, app, address))
         case "DELETE", [address]:
             release(app, address)

@@ -89,7 +89,9 @@ class Root:
 
     def allocateIpAddress(self, _: object, input: Json) -> Json:
         app = self._app(input["appId"])
-        address = addresses.allocate(self.fly, app, input["type"], input.get("region"), input.get("serviceName"))
+        address = addresses.allocate(
+            self.fly, app, input["type"], *map(input.get, ["region", "serviceName", "network"])
+        )
         dedicated = app.addresses.get(address)
         return {"app": nodes.app(self.fly, app), "ipAddress": dedicated and nodes.address(self.fly, dedicated)}
 

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable
 
+from clouds.fly import checks
 from clouds.fly.account import Account, Refusal
 from clouds.fly.state import NOW, Address, App, Certificate, Json
 
@@ -50,6 +51,7 @@ def address(fly: Account, held: Address) -> Json:
         "type": held.type,
         "region": held.region if fly.address_regions else None,
         "serviceName": held.service_name,
+        "network": None if held.network is None else {"name": held.network},
         "createdAt": NOW,
     }
 
@@ -74,25 +76,22 @@ def certificate(owner: App, held: Certificate) -> Json:
 def app(fly: Account, held: App) -> Json:
     addresses = [address(fly, each) for each in held.addresses.values()]
     certificates = [certificate(held, each) for each in held.certificates.values()]
-    checks = [
-        {"name": name, "status": "passing" if machine.state == "started" else "critical"}
-        for machine in held.live_machines
-        for name in machine.config.get("checks", {})
-    ]
+    results = [each for machine in held.live_machines for each in checks.results(fly, machine)]
     release = {"id": f"ExampleReleaseId{held.release}", "version": held.release, "status": "complete"}
     return {
         "id": held.name,
         "internalNumericId": held.number,
         "name": held.name,
         "organization": organization(fly, held.organization),
-        "network": held.network,
+        # flyctl, agent/remote.go: what REST calls "default" has no name here.
+        "network": "" if held.network == "default" else held.network,
         "hostname": f"{held.name}.fly.dev",
         "appUrl": next((f"https://{each['address']}" for each in addresses if each["type"] == "v4"), None),
         "status": held.status,
         "deployed": held.status == "deployed",
         "createdAt": NOW,
         "currentRelease": release if held.release else None,
-        "healthChecks": connection(fly, checks),
+        "healthChecks": connection(fly, results),
         "sharedIpAddress": held.shared_address,
         "ipAddress": lambda _, address: found(addresses, "address", address, "IPAssignment"),
         "ipAddresses": connection(fly, addresses),

@@ -1,6 +1,6 @@
 """Creating and updating machines: each launches a new instance from a whole config."""
 
-from clouds.fly import leases, lifecycle, machine_config, secrets, shapes, volumes
+from clouds.fly import leases, lifecycle, machine_config, placement, secrets, shapes
 from clouds.fly.account import Account, Refusal
 from clouds.fly.state import App, Json, Machine, Volume
 from clouds.kit import Request
@@ -23,14 +23,14 @@ def create(fly: Account, app: App, request: Request) -> Machine:
             clash = f'machine ID {other.id} already exists with name "{name}"'
             raise Refusal(409, f"already_exists: unique machine name violation, {clash}")
     volume = _mounted(fly, app, config)
-    region = volumes.region_with_room(fly, fields.get("region") or (volume.region if volume else "ord"))
-    if volume and volume.region != region:
-        raise Refusal(400, f"invalid_argument: volume {volume.id} is in {volume.region}, not in {region}")
-    if volume and volume.machine_id:
-        raise Refusal(412, f"failed_precondition: volume is currently bound to machine: {volume.machine_id}")
+    if volume:
+        _require_usable(fly, volume, fields.get("region") or volume.region, config["guest"])
+    region = placement.region_with_room(fly, volume.region if volume else fields.get("region") or "ord")
     number = fly.state.next("machine")
     private_ip = f"fdaa:0:1:a7b:1:0:{number:x}:2"
     machine = Machine(f"{0xA000 + number:014x}", name or f"aged-thunder-{number}", region, private_ip)
+    # flyctl, internal/machine/leasable_machine.go (WithJustCreated): a new machine can answer 404.
+    machine.hidden_for = fly.machine_hidden_for
     app.machines[machine.id] = machine
     if volume:
         volume.machine_id = machine.id
@@ -38,6 +38,18 @@ def create(fly: Account, app: App, request: Request) -> Machine:
     if not fields.get("skip_launch"):
         lifecycle.begin(fly, machine, "launch", "created", "started")
     return machine
+
+
+def _require_usable(fly: Account, volume: Volume, region: str, guest: Json) -> None:
+    if volume.region not in placement.choices(region):
+        raise Refusal(400, f"invalid_argument: volume {volume.id} is in {volume.region}, not in {region}")
+    if volume.machine_id:
+        # As a third-party client's tests report from production. A delete is refused in other words.
+        raise Refusal(412, f"failed_precondition: volume already claimed by machine {volume.machine_id}")
+    if not placement.fits(fly, guest, volume.compute):
+        # fly-go, flaps/flaps_error_test.go.
+        cause = f"insufficient resources to create new machine with existing volume id '{volume.id}'"
+        raise Refusal(412, cause, "volume_placement_capacity")
 
 
 def update(fly: Account, app: App, machine: Machine, request: Request) -> None:
@@ -55,11 +67,13 @@ def update(fly: Account, app: App, machine: Machine, request: Request) -> None:
         volume.unbinds_in = None
     else:
         lifecycle.unbind(fly, app, machine)
-    # Only a machine that was meant to be running boots again.
-    boots = (machine.next_state or machine.state) in ("started", "failed") and not fields.get("skip_launch")
-    machine.old_instances.append(machine.instance_id)
+    was_running = machine.state == "started"
     _new_instance(fly, app, machine, config, fields)
-    lifecycle.begin(fly, machine, "update", "replacing", "started" if boots else "stopped")
+    # superfly/docs, machines/machine-states: an update launches even a stopped machine, unless told not to.
+    lifecycle.begin(fly, machine, "update", "replacing", "created" if fields.get("skip_launch") else "started")
+    if was_running and fly.shows_old_run:
+        # As a third-party client's tests report.
+        lifecycle.exit_run(machine, 0, requested=False)
 
 
 def _config(fly: Account, app: App, fields: Json) -> Json:
@@ -89,7 +103,7 @@ def _mounted(fly: Account, app: App, config: Json) -> Volume | None:
 
 def _new_instance(fly: Account, app: App, machine: Machine, config: Json, fields: Json) -> None:
     machine.config = config
-    machine.instance_id = f"01H{fly.state.next('instance'):023}"
+    lifecycle.new_version(fly, machine)
     machine.secrets = {} if fields.get("skip_secrets") else {name: each.value for name, each in app.secrets.items()}
     if fields.get("lease_ttl", 0) > 0:
         leases.take(fly, machine, fields["lease_ttl"])

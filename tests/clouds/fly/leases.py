@@ -6,10 +6,12 @@ from clouds.fly.state import NOW_SECONDS, Lease, Machine, iso
 from clouds.kit import Request, Response, reply
 
 OWNER = "owner@example.com"
+REFUSED_SECONDS = 5  # how long a client that was refused is taken to wait
 
 
 def require_holder(machine: Machine, request: Request) -> None:
     if machine.lease and request.headers.get("fly-machine-lease-nonce") != machine.lease.nonce:
+        machine.lease.seconds_left = max(machine.lease.seconds_left - REFUSED_SECONDS, 0)
         expiry = machine.lease.expires_at
         raise Refusal(409, f"machine ID {machine.id} lease currently held by {OWNER}, expires at {iso(expiry)}")
 

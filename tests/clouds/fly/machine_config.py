@@ -1,5 +1,6 @@
 """A machine's `config`: its shape, what Fly refuses, and the form in which it comes back."""
 
+import re
 from typing import Any
 
 from clouds.fly.account import Refusal
@@ -40,11 +41,13 @@ MOUNT = {
     "encrypted": bool,
 }
 CONFIG = {
-    **dict.fromkeys(["image", "schedule", "size"], str),
+    **dict.fromkeys(["image", "size"], str),
+    "schedule": ("", "hourly", "daily", "weekly", "monthly"),
     **dict.fromkeys(["auto_destroy", "disable_machine_autostart"], bool),
     **dict.fromkeys(["env", "metadata"], {str: str}),
     **dict.fromkeys(["cache_drive", "dns", "rootfs"], dict),
-    **dict.fromkeys(["containers", "files", "processes", "statics"], [dict]),
+    **dict.fromkeys(["containers", "processes", "statics"], [dict]),
+    "files": [{**dict.fromkeys(["guest_path", "raw_value", "secret_name", "image_config"], str), "mode": int}],
     "init": {**COMMAND, "kernel_args": [str], "swap_size_mb": int, "tty": bool},
     "guest": GUEST,
     "mounts": [MOUNT],
@@ -56,7 +59,10 @@ CONFIG = {
     "stop_config": STOP,
 }
 # Optional in Fly's own types, so that false and 0 survive.
-KEPT_WHEN_EMPTY = {"autostart", "autostop", "min_machines_running", "port", "start_port", "end_port"}
+KEPT_WHEN_EMPTY = {"autostart", "autostop", "min_machines_running", "port", "start_port", "end_port", "tls_skip_verify"}
+# fly-go, machine_types.go, and flyctl, internal/machine/update.go: the step, least and most megabytes for one CPU.
+MEMORY = {"shared": (256, 256, 2048), "performance": (1024, 2048, 8192)}
+MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000}
 
 
 def stored(sent: Json) -> Json:
@@ -70,6 +76,21 @@ def stored(sent: Json) -> Json:
     }
     _require("image" in config, "image", "is required")
     _check_guest(config["guest"])
+    # superfly/docs, machines/api/machines-resource, gives these defaults. That a reply shows them is assumed.
+    if "gpu_kind" in config["guest"]:
+        config["guest"].setdefault("gpus", 1)
+    if config["restart"].get("policy") == "on-failure":
+        config["restart"].setdefault("max_retries", 10)
+    for file in config.get("files", []):
+        _require(file.get("guest_path", "").startswith("/"), "files.guest_path", "must be an absolute path")
+        _require(len(file.keys() & {"raw_value", "secret_name", "image_config"}) == 1, "files", "need one source")
+    for check in config.get("checks", {}).values():
+        _require("port" in check, "checks.port", "is required")
+    in_services = [check for service in config.get("services", []) for check in service.get("checks", [])]
+    for timed in *config.get("checks", {}).values(), *in_services, config.get("stop_config", {}):
+        timed.update(
+            {name: _as_go_prints(timed[name]) for name in timed.keys() & {"interval", "timeout", "grace_period"}}
+        )
     _require(len(config.get("mounts", [])) <= 1, "mounts", "only 1 volume is supported")
     for mount in config.get("mounts", []):
         _require("volume" in mount and mount.get("path", "").startswith("/"), "mounts", "need a volume and a full path")
@@ -81,13 +102,25 @@ def stored(sent: Json) -> Json:
     return config
 
 
+def _as_go_prints(duration: str) -> str:
+    """fly-go's Duration is parsed and printed again, so "60s" comes back as "1m0s"."""
+    part = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
+    if not re.fullmatch(f"({part})+", duration):
+        raise Refusal(400, f'time: invalid duration "{duration}"')
+    total = round(sum(float(number) * MILLISECONDS[unit] for number, unit in re.findall(part, duration)))
+    if 0 < total < 1000:
+        return f"{total}ms"
+    hours, minutes, seconds = total // 3_600_000, total // 60_000 % 60, total % 60_000 / 1000
+    return (f"{hours}h" if hours else "") + (f"{minutes}m" if hours or minutes else "") + f"{seconds:g}s"
+
+
 def _without_empty(value: Any, shape: Any) -> Any:
     if isinstance(shape, list):
         return [_without_empty(item, shape[0]) for item in value]
     if not isinstance(shape, dict):
         return value
     if str in shape:
-        return {key: "" if item is None else item for key, item in value.items()}
+        return {key: "" if item is None else _without_empty(item, shape[str]) for key, item in value.items()}
     fields = {key: _without_empty(item, shape[key]) for key, item in value.items()}
     return {key: item for key, item in fields.items() if item or key in KEPT_WHEN_EMPTY}
 
@@ -101,7 +134,10 @@ def _check_guest(guest: Json) -> None:
     _require(guest.get("cpu_kind") in ("shared", "performance"), "guest.cpu_kind", "must be shared or performance")
     _require(guest.get("cpus", 0) >= 1, "guest.cpus", "must be at least 1")
     memory = guest.get("memory_mb", 0)
-    _require(memory > 0 and memory % 256 == 0, "guest.memory_mb", "must be in 256 MiB increments")
+    step, least, most = MEMORY[guest["cpu_kind"]]
+    _require(memory % step == 0, "guest.memory_mb", f"must be in {step} MiB increments")
+    _require(memory >= least * guest["cpus"], "guest.memory_mb", f"minimum required {least * guest['cpus']} MiB")
+    _require(memory <= most * guest["cpus"], "guest.memory_mb", f"cannot exceed {most * guest['cpus']} MiB")
 
 
 def _check_service(service: Json) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import urllib.parse
 
-from clouds.fly import launches, leases, lifecycle, machine_config, shapes
+from clouds.fly import checks, launches, leases, lifecycle, machine_config, shapes
 from clouds.fly.account import Account, Refusal
 from clouds.fly.state import NOW, App, Json, Machine
 from clouds.kit import Request, Response, reply
@@ -22,12 +22,14 @@ def _image_ref(image: str) -> Json:
     return {"registry": registry, "repository": repository, "tag": tag or "latest", "digest": digest, "labels": {}}
 
 
-def _shown(machine: Machine) -> Json:
+def _shown(fly: Account, machine: Machine) -> Json:
+    known = {name: getattr(machine, name) for name in ("id", "name", "state", "region", "host_status")}
+    if machine.host_status != "ok":
+        # fly-go, machine_types.go. No source says what else is left, so the least is assumed.
+        return {**known, "incomplete_config": {"image": machine.config["image"]}}
+    results = checks.results(fly, machine)
     return {
-        "id": machine.id,
-        "name": machine.name,
-        "state": machine.state,
-        "region": machine.region,
+        **known,
         "instance_id": machine.instance_id,
         "private_ip": machine.private_ip,
         "config": machine.config,
@@ -35,12 +37,12 @@ def _shown(machine: Machine) -> Json:
         "created_at": NOW,
         "updated_at": NOW,
         "events": machine.events[:5],
-        "host_status": "ok",
+        **({"checks": results} if results else {}),
     }
 
 
-def _launched(machine: Machine) -> Response:
-    return reply(200, {**_shown(machine), **({"nonce": machine.lease.nonce} if machine.lease else {})})
+def _launched(fly: Account, machine: Machine) -> Response:
+    return reply(200, {**_shown(fly, machine), **({"nonce": machine.lease.nonce} if machine.lease else {})})
 
 
 def route(fly: Account, app: App, request: Request, path: list[str]) -> Response | None:
@@ -48,13 +50,22 @@ def route(fly: Account, app: App, request: Request, path: list[str]) -> Response
         case "GET", []:
             return _list(fly, app, request)
         case "POST", []:
-            return _launched(launches.create(fly, app, request))
+            return _launched(fly, launches.create(fly, app, request))
         case _, [machine_id, *action]:
             machine = app.machines.get(machine_id)
+            if machine and machine.hidden_for:
+                machine.hidden_for -= 1
+                machine = None
             if machine:
                 lifecycle.age_machine(fly, app, machine)
             if not machine or (machine.state == "destroyed" and request.method != "GET"):
                 raise Refusal(404, "machine not found")
+            if machine.host_status != "ok" and (action or request.method == "POST"):
+                # As a third-party client's tests report. That a forced delete is still accepted is assumed.
+                raise Refusal(503, "host unreachable")
+            if action == ["versions"] and request.method == "GET":
+                # Assumed: the list reaches back past a migration.
+                return reply(200, [{"version": name, "user_config": each} for name, each in machine.versions.items()])
             if action == ["lease"]:
                 return leases.route(fly, machine, request)
             if request.method != "GET":
@@ -62,7 +73,7 @@ def route(fly: Account, app: App, request: Request, path: list[str]) -> Response
             if action == ["wait"]:
                 return _wait(fly, app, machine, request)
             if not action:
-                return reply(200, _shown(machine))
+                return reply(200, _shown(fly, machine))
     return None
 
 
@@ -73,7 +84,7 @@ def _list(fly: Account, app: App, request: Request) -> Response:
     listed = list(app.machines.values()) if shapes.flag(request, "include_deleted") else app.live_machines
     for name in request.query.keys() & {"region", "state"}:
         listed = [machine for machine in listed if getattr(machine, name) in request.query[name].split(",")]
-    return reply(200, [_shown(machine) for machine in listed])
+    return reply(200, [_shown(fly, machine) for machine in listed])
 
 
 def _wait(fly: Account, app: App, machine: Machine, request: Request) -> Response:
@@ -86,14 +97,14 @@ def _wait(fly: Account, app: App, machine: Machine, request: Request) -> Respons
         raise Refusal(400, "invalid_argument: timeout must be from 1 to 60 seconds")
     if "stopped" in wanted and not version:
         raise Refusal(400, "invalid_argument: version is required to wait for stopped")
-    if version in machine.old_instances:
+    if version in machine.versions and version != machine.instance_id:
         raise Refusal(409, f"aborted: machine version {version} was replaced")
     if version and version != machine.instance_id:
         raise Refusal(404, "machine version not found")
     if machine.next_state and machine.slow_waits:
         machine.slow_waits -= 1
         machine.arrives_in += 1
-    else:
+    elif machine.state not in wanted:
         lifecycle.come_to_rest(fly, app, machine)
     if machine.state not in wanted and ("settled" not in wanted or machine.next_state):
         states = f"{wanted[0]}, currently {machine.state}"
@@ -113,7 +124,7 @@ def _change(fly: Account, app: App, machine: Machine, request: Request, action: 
             if machine.state == "destroying":
                 _require_state(machine, "update")
             launches.update(fly, app, machine, request)
-            return _launched(machine)
+            return _launched(fly, machine)
         case "POST", ["start"]:
             previous = machine.state
             _require_state(machine, "start", "started", *(() if machine.next_state else IDLE))

@@ -23,6 +23,7 @@ class Address:
     type: str
     region: str
     service_name: str | None = None
+    network: str | None = None  # of a private address
 
 
 @dataclass
@@ -44,6 +45,15 @@ class Volume:
     state: str = "created"
     machine_id: str | None = None
     unbinds_in: int | None = None
+    compute: Json = field(default_factory=dict)
+    restored_from: str | None = None
+    restores_in: int = 0
+    snapshots: list[Json] = field(default_factory=list)
+    host_status: str = "ok"
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.state in ("destroyed", "pending_destroy")
 
 
 @dataclass
@@ -67,7 +77,10 @@ class Machine:
     arrives_in: int = 0
     slow_waits: int = 0
     lease: Lease | None = None
-    old_instances: list[str] = field(default_factory=list)
+    hidden_for: int = 0
+    unchecked_for: int = 0
+    host_status: str = "ok"
+    versions: dict[str, Json] = field(default_factory=dict)  # each instance's config, the current one last
     events: list[Json] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict)  # the app's, as of the last create or update
 
@@ -93,6 +106,7 @@ class App:
     machines: dict[str, Machine] = field(default_factory=dict)  # by id, destroyed ones too
     secrets: dict[str, Secret] = field(default_factory=dict)
     secrets_version: int = 0
+    stale_secrets: dict[str, list[Secret | None]] = field(default_factory=dict)  # what the next reads show
 
     @property
     def live_machines(self) -> list[Machine]:
@@ -100,7 +114,7 @@ class App:
 
     @property
     def live_volumes(self) -> list[Volume]:
-        return [volume for volume in self.volumes.values() if volume.state == "created"]
+        return [volume for volume in self.volumes.values() if not volume.is_deleted]
 
     @property
     def status(self) -> str:

@@ -2,26 +2,44 @@
 
 import re
 
-from clouds.fly import lifecycle, shapes
+from clouds.fly import lifecycle, placement, shapes
 from clouds.fly.account import Account, Refusal
 from clouds.fly.machine_config import GUEST
-from clouds.fly.state import NOW, App, Json, Volume
+from clouds.fly.state import NOW, NOW_SECONDS, App, Json, Volume, iso
 from clouds.kit import Request, Response, reply
 
 UPDATE = {"auto_backup_enabled": bool, "snapshot_retention": int}
 CREATE = {
     **UPDATE,
-    **dict.fromkeys(["name", "region", "compute_image", "fstype"], str),
+    **dict.fromkeys(["name", "region", "compute_image", "fstype", "snapshot_id"], str),
     **dict.fromkeys(["encrypted", "require_unique_zone", "unique_zone_app_wide"], bool),
     "size_gb": int,
     "compute": GUEST,
 }
 
 
-def region_with_room(fly: Account, region: str) -> str:
-    if shapes.region(region) in fly.full_regions:
-        raise Refusal(422, "could not find a candidate host", "insufficient_capacity")
-    return region
+def take_snapshot(fly: Account, volume: Volume) -> str:
+    number = fly.state.next("snapshot")
+    identity = {"id": f"vs_{number:023}", "digest": f"{number:032x}-1", "created_at": iso(NOW_SECONDS + number)}
+    sizes = {"size": 36007729, "volume_size": volume.size_gb << 30}
+    volume.snapshots.append({**identity, **sizes, "status": "created", "retention_days": volume.snapshot_retention})
+    return identity["id"]
+
+
+def _require_snapshot(app: App, snapshot_id: str, size_gb: int) -> None:
+    # superfly/docs, volumes/volume-manage: a deleted volume's snapshots stay. The refusals' words are assumed.
+    sizes = {each["id"]: each["volume_size"] for volume in app.volumes.values() for each in volume.snapshots}
+    if snapshot_id not in sizes:
+        raise Refusal(400, "snapshot not found")
+    if size_gb << 30 < sizes[snapshot_id]:
+        raise Refusal(400, "the volume must be at least as large as its snapshot")
+
+
+def _retention(days: int) -> int:
+    # superfly/docs, machines/api/volumes-resource.
+    if not 1 <= days <= 60:
+        raise Refusal(400, "snapshot_retention must be between 1 and 60")
+    return days
 
 
 def _size(size_gb: int) -> int:
@@ -35,18 +53,28 @@ def _create(fly: Account, app: App, fields: Json) -> Volume:
         raise Refusal(400, "name must be at most 30 lowercase letters, digits and underscores")
     volume = Volume(
         name=fields["name"],
-        region=region_with_room(fly, fields.get("region", "")),
+        region=placement.region_with_room(fly, fields.get("region", "")),
         size_gb=_size(fields.get("size_gb", 3)),
         encrypted=fields.get("encrypted", True),
-        snapshot_retention=fields.get("snapshot_retention", 5),
+        snapshot_retention=_retention(fields.get("snapshot_retention", 5)),
+        compute=fields.get("compute", {}),
         auto_backup_enabled=fields.get("auto_backup_enabled", True),
         id=f"vol_{fly.state.next('volume'):016}",
     )
+    if "snapshot_id" in fields:
+        _require_snapshot(app, fields["snapshot_id"], volume.size_gb)
+        # superfly/docs, volumes/volume-states.
+        volume.state, volume.restores_in, volume.restored_from = "restoring", 2, fields["snapshot_id"]
+    if volume.auto_backup_enabled:
+        take_snapshot(fly, volume)
     app.volumes[volume.id] = volume
     return volume
 
 
 def _shown(volume: Volume) -> Json:
+    if volume.host_status != "ok":
+        # No source says what is left of a volume whose host is down, so the least is assumed.
+        return {name: getattr(volume, name) for name in ("id", "name", "state", "region", "host_status")}
     blocks = volume.size_gb * 256000 if volume.machine_id else 0
     return {
         "id": volume.id,
@@ -65,6 +93,7 @@ def _shown(volume: Volume) -> Json:
         "snapshot_retention": volume.snapshot_retention,
         "auto_backup_enabled": volume.auto_backup_enabled,
         "host_dedication_key": "",
+        "host_status": "ok",
     }
 
 
@@ -79,19 +108,26 @@ def route(fly: Account, app: App, request: Request, path: list[str]) -> Response
             return reply(200, _shown(_create(fly, app, shapes.body(request, CREATE))))
         case _, [volume_id, *action]:
             found = app.volumes.get(volume_id)
-            if not found or (found.state != "created" and request.method != "GET"):
+            if not found or (found.is_deleted and request.method != "GET"):
                 raise Refusal(404, "volume not found")
             lifecycle.age_volume(fly, app, found)
-            return _act(found, request, action)
+            return _act(fly, found, request, action)
     return None
 
 
-def _act(volume: Volume, request: Request, action: list[str]) -> Response | None:
+def _act(fly: Account, volume: Volume, request: Request, action: list[str]) -> Response | None:
     match request.method, action:
         case "GET", []:
             pass
         case "PUT", []:
-            vars(volume).update(shapes.body(request, UPDATE))
+            fields = shapes.body(request, UPDATE)
+            _retention(fields.get("snapshot_retention", volume.snapshot_retention))
+            vars(volume).update(fields)
+        case "GET", ["snapshots"]:
+            return reply(200, volume.snapshots)
+        case "POST", ["snapshots"]:
+            take_snapshot(fly, volume)
+            return Response(200)
         case "PUT", ["extend"]:
             size_gb = _size(shapes.body(request, {"size_gb": int}).get("size_gb", 0))
             if size_gb <= volume.size_gb:
@@ -101,7 +137,9 @@ def _act(volume: Volume, request: Request, action: list[str]) -> Response | None
         case "DELETE", []:
             if volume.machine_id:
                 raise Refusal(412, f"failed_precondition: volume is currently bound to machine: {volume.machine_id}")
-            volume.state = "destroyed"
+            # superfly/docs: the answer says `destroyed`, and volumes/volume-states keeps it for a day.
+            volume.state = "pending_destroy"
+            return reply(200, {**_shown(volume), "state": "destroyed"})
         case _:
             return None
     return reply(200, _shown(volume))

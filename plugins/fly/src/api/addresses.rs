@@ -3,12 +3,14 @@
 use serde::Deserialize;
 use tfwasm_sdk::prelude::*;
 
-use super::Fly;
+use super::{DEFAULT_NETWORK, Fly};
 
 const LIST: &str = "query($app: String!, $after: String) { app(name: $app) { ipAddresses(after: $after) { \
-    nodes { id address type region } pageInfo { hasNextPage endCursor } } } }";
-const ALLOCATE: &str = "mutation($app: ID!, $type: IPAddressType!, $region: String) { \
-    allocateIpAddress(input: {appId: $app, type: $type, region: $region}) { ipAddress { id } app { sharedIpAddress } } }";
+    nodes { id address type region network { name } } pageInfo { hasNextPage endCursor } } } }";
+const ALLOCATE: &str = "mutation($app: ID!, $type: IPAddressType!, $region: String, $network: String) { \
+    allocateIpAddress(input: {appId: $app, type: $type, region: $region, network: $network}) { \
+    ipAddress { id } app { sharedIpAddress } } }";
+const NETWORK: &str = "query($app: String!) { app(name: $app) { network } }";
 const RELEASE: &str =
     "mutation($app: ID!, $ip: String) { releaseIpAddress(input: {appId: $app, ip: $ip}) { app { name } } }";
 
@@ -19,6 +21,12 @@ pub struct Address {
     #[serde(rename = "type")]
     pub kind: String,
     pub region: Option<String>,
+    pub network: Option<Network>,
+}
+
+#[derive(Deserialize)]
+pub struct Network {
+    pub name: String,
 }
 
 impl Fly {
@@ -35,9 +43,16 @@ impl Fly {
         Ok(self.addresses(app)?.into_iter().find(is_wanted))
     }
 
+    pub fn network_of(&self, app: &str) -> Result<Option<String>> {
+        self.graphql(NETWORK, json!({ "app": app }), "/app/network")
+    }
+
     /// Gives the id of the new address.
-    pub fn allocate_ip(&self, app: &str, kind: &str, region: &str) -> Result<String> {
-        let variables = json!({ "app": app, "type": kind, "region": region });
+    pub fn allocate_ip(&self, app: &str, kind: &str, region: &str, network: Option<&str>) -> Result<String> {
+        let mut variables = json!({ "app": app, "type": kind, "region": region });
+        if let Some(network) = network.filter(|name| !["", DEFAULT_NETWORK].contains(name)) {
+            variables["network"] = network.into();
+        }
         host::create_among(
             &format!("addresses of {app}"),
             || Ok(self.addresses(app)?.into_iter().filter(|held| held.kind == kind).map(|held| held.id).collect()),

@@ -1,114 +1,96 @@
 //! Between a machine's arguments and the `config` that Fly keeps for it.
 
-use serde::Deserialize;
 use tfwasm_sdk::prelude::*;
-use tfwasm_sdk::serde_json;
 
 use super::lifecycle::Live;
-use super::{Machine, MachinePlan};
+use super::merge::merge;
+use super::{Machine, MachinePlan, ownership};
+use crate::api::json_of;
+use crate::size::Size;
 
-/// Each list of objects, and the members that say which old element a new one continues.
-const IDENTITIES: [(&str, &[&str]); 3] = [
-    ("mounts", &["volume"]),
-    ("services", &["protocol", "internal_port"]),
-    ("ports", &["port", "start_port", "end_port"]),
+/// The arguments that have the same name and place in Fly's config.
+const PLAIN: [&str; 11] = [
+    "auto_destroy",
+    "checks",
+    "env",
+    "files",
+    "image",
+    "metadata",
+    "mounts",
+    "restart",
+    "schedule",
+    "services",
+    "stop_config",
 ];
+const INIT: [&str; 3] = ["cmd", "entrypoint", "exec"];
 
 pub fn for_create(plan: &MachinePlan) -> Result<Json> {
-    let smallest = json!({ "guest": { "cpu_kind": "shared", "cpus": 1, "memory_mb": 256 } });
-    let mut request = request(plan, &smallest)?;
+    let planned = plan.to_value();
+    let config = config(&planned, &Size::from_value(&planned)?.completed(None));
+    let mut request = request(plan, &merge(&Value::Null, &config, &Value::Null));
     request["name"] = json!(plan.name);
     request["region"] = json!(plan.region);
     Ok(request)
 }
 
-/// Fly replaces the whole config, so the plan is laid over the one that it has.
-pub fn for_update(plan: &MachinePlan, live: &Live) -> Result<Json> {
-    request(plan, whole_config(live)?)
+/// Fly replaces the whole config, so what changed is applied to the one that it has. None if that changes nothing.
+pub fn for_update(change: &Change<Machine>, live: &Live) -> Result<Option<Json>> {
+    let planned = change.plan.to_value();
+    let prior = ownership::owned(change.prior.to_value(), &planned);
+    let old = config(&prior, &Size::from_value(&prior)?);
+    let current_memory = Convert::from_value(&live.config["guest"]["memory_mb"])?;
+    let new = config(&planned, &Size::from_value(&planned)?.completed(current_memory));
+    let merged = merge(&old, &new, &live.config);
+    let needs_secrets = change.changed.min_secrets_version && change.plan.min_secrets_version.is_some();
+    Ok((needs_secrets || merged != live.config).then(|| request(&change.plan, &merged)))
 }
 
-fn request(plan: &MachinePlan, base: &Json) -> Result<Json> {
-    let planned = json!({
-        "image": plan.image,
-        "auto_destroy": plan.auto_destroy,
-        "guest": { "cpu_kind": plan.cpu_type, "cpus": plan.cpus, "memory_mb": plan.memory },
-        "init": { "cmd": plan.cmd, "entrypoint": plan.entrypoint, "exec": plan.exec },
-        "mounts": serde_json::to_value(plan.mounts.to_value())?,
-        "services": serde_json::to_value(plan.services.to_value())?,
-    });
-    let mut request = json!({ "config": laid_over(&planned, base) });
-    if let Some(env) = &plan.env {
-        request["config"]["env"] = json!(env);
-    }
+fn request(plan: &MachinePlan, config: &Value) -> Json {
+    let mut request = json!({ "config": json_of(config) });
     if let Some(version) = plan.min_secrets_version {
         request["min_secrets_version"] = version.into();
     }
-    Ok(request)
+    request
 }
 
-/// The object `old`, with each member of `new` that is not null.
-fn laid_over(new: &Json, old: &Json) -> Json {
-    let mut merged = old.as_object().cloned().unwrap_or_default();
-    for (name, member) in new.as_object().into_iter().flatten() {
-        let member = match (member, IDENTITIES.iter().find(|(list, _)| list == name)) {
-            (Json::Null, _) => continue,
-            (Json::Object(_), _) => laid_over(member, &old[name]),
-            (Json::Array(elements), Some((_, identity))) => continued(elements, &old[name], identity),
-            _ => member.clone(),
-        };
-        merged.insert(name.clone(), member);
+fn config(arguments: &Value, size: &Size) -> Value {
+    let mut config = picked(arguments, &PLAIN);
+    config.set("init", picked(arguments, &INIT));
+    config.set("guest", size.guest());
+    config
+}
+
+/// All that a config says of a machine's arguments. Fly leaves out what is empty, or gives null.
+pub fn arguments(config: &Value) -> Value {
+    let mut arguments = respelled("", &picked(config, &PLAIN));
+    for name in INIT {
+        arguments.set(name, config["init"][name].clone());
     }
-    merged.into()
-}
-
-fn continued(elements: &[Json], old: &Json, identity: &[&str]) -> Json {
-    let mut unclaimed: Vec<&Json> = old.as_array().into_iter().flatten().collect();
-    let continue_one = |element: &Json| {
-        let found = unclaimed.iter().position(|old| identity.iter().all(|name| old[name] == element[name]));
-        laid_over(element, found.map_or(&Json::Null, |index| unclaimed.remove(index)))
-    };
-    elements.iter().map(continue_one).collect()
-}
-
-fn whole_config(live: &Live) -> Result<&Json> {
-    if !live.config["image"].is_string() {
-        bail!("Fly gives no config for the machine, as when its host is unreachable; try again later");
+    let guest = &config["guest"];
+    // Old machines have a blank kind.
+    arguments.set("cpu_type", guest["cpu_kind"].as_str().filter(|kind| !kind.is_empty()).unwrap_or("shared"));
+    for (argument, name) in [("cpus", "cpus"), ("memory", "memory_mb"), ("gpu_kind", "gpu_kind"), ("gpus", "gpus")] {
+        arguments.set(argument, guest[name].clone());
     }
-    Ok(&live.config)
+    for name in ["env", "metadata"] {
+        arguments.set(name, Value::Map(config[name].entries().clone()));
+    }
+    arguments
 }
 
-pub fn machine(app: String, live: Live) -> Result<Machine> {
-    let config = whole_config(&live)?;
-    let (guest, init) = (&config["guest"], &config["init"]);
-    let mut services = config["services"].clone();
-    for autostop in services.as_array_mut().into_iter().flatten().filter_map(|service| service.get_mut("autostop")) {
-        if let Json::Bool(stops) = *autostop {
-            *autostop = json!(if stops { "stop" } else { "off" });
+/// Turns the older forms that Fly still answers with into those that the arguments take.
+fn respelled(name: &str, value: &Value) -> Value {
+    match (name, value) {
+        ("autostop", Value::Bool(stops)) => Value::from(if *stops { "stop" } else { "off" }),
+        ("interval" | "timeout" | "grace_period", Value::Number(nanoseconds)) => format!("{nanoseconds}ns").into(),
+        (_, Value::Map(members)) => {
+            members.iter().map(|(name, member)| (name.clone(), respelled(name, member))).collect()
         }
+        (_, Value::List(items)) => items.iter().map(|item| respelled("", item)).collect(),
+        _ => value.clone(),
     }
-    Ok(Machine {
-        app,
-        image: parsed(&config["image"])?,
-        // Old machines have a blank kind.
-        cpu_type: guest["cpu_kind"].as_str().filter(|kind| !kind.is_empty()).unwrap_or("shared").into(),
-        cpus: parsed(&guest["cpus"])?,
-        memory: parsed(&guest["memory_mb"])?,
-        env: Some(parsed(&config["env"])?),
-        cmd: parsed(&init["cmd"])?,
-        entrypoint: parsed(&init["entrypoint"])?,
-        exec: parsed(&init["exec"])?,
-        auto_destroy: parsed(&config["auto_destroy"])?,
-        mounts: parsed(&config["mounts"])?,
-        services: parsed(&services)?,
-        min_secrets_version: None,
-        region: live.region,
-        name: live.name,
-        id: live.id,
-        private_ip: live.private_ip,
-    })
 }
 
-/// Fly leaves out what is empty, or gives null; both read as zero.
-fn parsed<T: Convert>(member: &Json) -> Result<T> {
-    T::from_value(&Value::deserialize(member)?)
+fn picked(object: &Value, names: &[&str]) -> Value {
+    names.iter().map(|name| (name.to_string(), object[*name].clone())).collect()
 }
