@@ -39,6 +39,7 @@ def test_some_numbers_are_strings(fastly):
 
 
 def test_an_update_keeps_what_is_omitted_and_clears_what_is_empty(fastly):
+    ok(fastly, "POST", f"{FIRST}/healthcheck", name="up")
     ok(fastly, "POST", f"{FIRST}/backend", name="a/b c", address="192.0.2.1", healthcheck="up", shield="here")
     backend = ok(fastly, "PUT", f"{FIRST}/backend/a%2Fb%20c", healthcheck="")
     assert (backend["healthcheck"], backend["shield"], backend["ipv4"]) == (None, "here", "192.0.2.1")
@@ -50,6 +51,8 @@ def test_an_update_keeps_what_is_omitted_and_clears_what_is_empty(fastly):
         ("backend", {"address": "not a host"}),
         ("backend", {"address": "example.com", "port": "eighty"}),
         ("backend", {"address": "example.com", "colour": "red"}),
+        ("backend", {"address": "example.com", "healthcheck": "missing"}),
+        ("logging/s3", {"bucket_name": "logs", "placement": ""}),
         ("logging/s3", {"bucket_name": "logs", "iam_role": "arn:aws:iam::1:role/a", "access_key": "key"}),
         ("logging/s3", {"bucket_name": "logs", "compression_codec": "zstd", "gzip_level": 1}),
     ],
@@ -116,3 +119,27 @@ def test_overlaps_are_seen_within_one_service(fastly):
     ok(fastly, "GET", SERVICE)
     ok(fastly, "GET", SERVICE)
     assert [(first.path, second.path) for first, second in fastly.overlaps] == [(SERVICE, FIRST)]
+
+
+def test_http3_and_a_product_that_are_off_answer_as_recorded(fastly):
+    http3 = send(fastly, "GET", f"{FIRST}/http3")
+    assert (http3.status, json.loads(http3.body)) == (404, {"msg": "Not found"})
+    product = send(fastly, "GET", f"/enabled-products/v1/websockets/services/{ID}")
+    assert (product.status, json.loads(product.body)["title"]) == (400, "no product on service")
+
+
+def test_a_block_that_another_names_cannot_be_removed(fastly):
+    ok(fastly, "POST", f"{FIRST}/condition", name="c", type="CACHE", statement="true")
+    assert ok(fastly, "POST", f"{FIRST}/gzip", name="g", cache_condition="c")["extensions"].startswith("css js")
+    assert send(fastly, "DELETE", f"{FIRST}/condition/c").status == 400
+
+
+def test_a_clone_gives_a_rate_limiter_a_new_id_and_a_dictionary_none(fastly):
+    lists = {"client_key[]": "client.ip", "http_methods[]": "GET"}
+    limiter = ok(fastly, "POST", f"{FIRST}/rate-limiters", name="r", action="log_only", **lists)
+    dictionary = ok(fastly, "POST", f"{FIRST}/dictionary", name="d")
+    ok(fastly, "PUT", f"{FIRST}/activate")
+    ok(fastly, "PUT", f"{FIRST}/clone")
+    assert send(fastly, "DELETE", f"/rate-limiters/{limiter['id']}").status == 422
+    assert ok(fastly, "GET", f"{SERVICE}/version/2/rate-limiters")[0]["id"] != limiter["id"]
+    assert ok(fastly, "GET", f"{SERVICE}/version/2/dictionary")[0]["id"] == dictionary["id"]

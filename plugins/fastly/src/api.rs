@@ -1,11 +1,14 @@
-//! Services and their versions, as Fastly's API has them.
+//! Fastly's API: requests, pages, and services with their versions.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tfwasm_sdk::http::{Request, UrlPath};
+use tfwasm_sdk::http::{Request, Response, UrlPath};
 use tfwasm_sdk::prelude::*;
 
 pub const API: Service = Service::new("api");
+
+/// The most operations that one batch of dictionary items or ACL entries may hold.
+const LARGEST_BATCH: usize = 1000;
 
 pub struct Fastly;
 
@@ -41,6 +44,8 @@ pub struct Details {
 pub struct Version {
     pub number: u32,
     pub comment: Option<String>,
+    #[serde(default)]
+    pub locked: bool,
     pub settings: Value,
     /// Among much else, the lists of most kinds of block.
     #[serde(flatten)]
@@ -76,24 +81,85 @@ pub fn version_path(id: &str, number: u32) -> UrlPath {
     path!("/service/{}/version/{}", id, number)
 }
 
+pub fn items_path(id: &str, dictionary_id: &str) -> UrlPath {
+    path!("/service/{}/dictionary/{}/items", id, dictionary_id)
+}
+
+pub fn entries_path(id: &str, acl_id: &str) -> UrlPath {
+    path!("/service/{}/acl/{}/entries", id, acl_id)
+}
+
+pub fn snippet_path(id: &str, snippet_id: &str) -> UrlPath {
+    path!("/service/{}/snippet/{}", id, snippet_id)
+}
+
+/// A string, or `""` for what is unset.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// Fastly writes true as `true`, `1` or `"1"`.
+pub fn is_on(value: &Value) -> bool {
+    matches!(value.as_text().as_deref(), Some("1" | "true"))
+}
+
+/// A deleted service still answers, so a 404 is no reason to plan a second copy.
+fn hidden(id: &str) -> Error {
+    Error::new(format!(
+        "Fastly shows no service {id} to this token. A deleted one would still show, so check that the token is of \
+         the right account and may see the service. If the service no longer exists, run `terraform state rm` on it"
+    ))
+}
+
+fn require_live(service: &Summary) -> Result<()> {
+    if service.deleted_at.is_some() { Err(Error::gone("the service has been deleted")) } else { Ok(()) }
+}
+
 impl Fastly {
-    /// None if Fastly, and not some proxy, says that the record does not exist.
+    /// None for a 404. The manifest says which of those are Fastly's own.
     pub fn find<T: DeserializeOwned>(&self, request: Request) -> Result<Option<T>> {
-        let response = request.send()?;
-        match response.status {
-            404 if response.json::<Json>().is_ok_and(|body| body["msg"] == "Record not found") => Ok(None),
-            404 => bail!("the 404 is not one of Fastly's; check base_url and any proxy"),
-            _ => response.ok()?.json().map(Some),
-        }
+        self.found(request.send()?)
+    }
+
+    pub fn found<T: DeserializeOwned>(&self, response: Response) -> Result<Option<T>> {
+        http::unless_gone(response.ok())?.map(|response| response.json()).transpose()
     }
 
     /// Never "gone": a missing version or block does not mean that the service is missing.
     pub fn fetch<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
-        self.find(request)?.ok_or_else(|| Error::new("Fastly cannot find that part of the service"))
+        self.accepted(request.send()?)?.json()
     }
 
     pub fn send(&self, request: Request) -> Result<()> {
-        self.fetch::<Json>(request).map(drop)
+        self.accepted(request.send()?).map(drop)
+    }
+
+    pub fn accepted(&self, response: Response) -> Result<Response> {
+        http::unless_gone(response.ok())?.ok_or_else(|| Error::new("Fastly cannot find that part of the service"))
+    }
+
+    /// Every element of a list that comes in pages. None if it is that of a write-only dictionary.
+    pub fn pages(&self, path: &UrlPath) -> Result<Option<Vec<Value>>> {
+        let mut listed = Vec::new();
+        for page in 1.. {
+            let response = API.get(path).query("page", page).query("per_page", 100).send()?;
+            if response.status == 400 && response.text().contains("write_only") {
+                return Ok(None);
+            }
+            // Only the first page can say that the whole list has gone.
+            let response = if page == 1 { response.ok()? } else { self.accepted(response)? };
+            let elements: Vec<Value> = response.json()?;
+            let is_last = elements.is_empty() || !response.header("link").is_some_and(|links| links.contains("next"));
+            listed.extend(elements);
+            if is_last {
+                break;
+            }
+        }
+        Ok(Some(listed))
+    }
+
+    pub fn send_batches(&self, path: &UrlPath, name: &str, operations: &[Json]) -> Result<()> {
+        operations.chunks(LARGEST_BATCH).try_for_each(|batch| self.send(API.patch(path).json(&json!({ name: batch }))))
     }
 
     /// Starts work on a service. Fastly takes only one request at a time for each, so this locks it.
@@ -102,14 +168,15 @@ impl Fastly {
         self.details(id)
     }
 
+    /// As `open`, for work on what a service of any type holds outside its versions.
+    pub fn open_contents(&self, id: &str) -> Result<()> {
+        host::lock(id)?;
+        require_live(&self.find(API.get(service_path(id)))?.ok_or_else(|| hidden(id))?)
+    }
+
     pub fn details(&self, id: &str) -> Result<Details> {
-        let Some(details) = self.find::<Details>(API.get(service_path(id).join("/details")))? else {
-            host::warn("", &format!("Fastly knows no service {id}. It says the same if the key may not see it."));
-            return Err(Error::gone("the service does not exist"));
-        };
-        if details.summary.deleted_at.is_some() {
-            return Err(Error::gone("the service has been deleted"));
-        }
+        let details: Details = self.find(API.get(service_path(id).join("/details")))?.ok_or_else(|| hidden(id))?;
+        require_live(&details.summary)?;
         if details.kind != "vcl" {
             bail!("service {id} has the type {:?}; only VCL services can be managed here", details.kind);
         }

@@ -1,15 +1,23 @@
-//! Fastly's VCL services, under their old name and their new one.
-//!
-//! The two types differ only in their schemas, so the code that they share works on untyped values.
+//! Fastly's VCL services, what their dictionaries, ACLs and dynamic snippets hold, domains and TLS subscriptions.
 
+mod acl_entries;
 mod api;
 mod blocks;
-mod read;
-mod rules;
+mod dictionary_items;
+mod domain;
 mod service;
-mod service_v1;
-mod service_vcl;
-mod unmanaged;
-mod write;
+mod snippet_content;
+mod tls;
 
-tfwasm_sdk::export! { resources: [service_v1::ServiceV1, service_vcl::ServiceVcl] }
+tfwasm_sdk::export! {
+    resources: [
+        service::v1::ServiceV1,
+        service::vcl::ServiceVcl,
+        dictionary_items::DictionaryItems,
+        acl_entries::AclEntries,
+        snippet_content::SnippetContent,
+        domain::Domain,
+        tls::Subscription,
+        tls::Validation,
+    ],
+}

@@ -1,6 +1,6 @@
 """What every route works on: the state, the knobs and the ways to refuse."""
 
-from clouds.fastly.state import State
+from clouds.fastly.state import Json, State
 from clouds.kit import Cloud
 
 
@@ -8,7 +8,15 @@ class Refusal(Exception):
     def __init__(self, status: int, msg: str, detail: str | None = None) -> None:
         super().__init__(msg)
         self.status = status
-        self.body = {"msg": msg, **({"detail": detail} if detail else {})}
+        self.body: Json = {"msg": msg, **({"detail": detail} if detail else {})}
+
+
+class ListedRefusal(Refusal):
+    """The form of the newer APIs, for domains and TLS."""
+
+    def __init__(self, status: int, title: str, detail: str) -> None:
+        super().__init__(status, title)
+        self.body = {"errors": [{"title": title, "detail": detail}]}
 
 
 def bad_request(detail: str) -> Refusal:
@@ -33,7 +41,12 @@ class Account(Cloud):
         self.hidden_services: set[str] = set()
         self.foreign_domains: set[str] = set()
         self.rejected_vcl: set[str] = set()
-        self.check_references = False
+        self.check_references = True
+        self.classic_domains = True
+        self.unentitled: set[str] = set()
+        self.search_answers_400 = False
+        self.activation_unstages = False
+        self.polls_until_issued = 2
         self.activation_warning: str | None = None
         self.staging_locks = False
         self.clone_hidden_for = 0

@@ -1,8 +1,9 @@
-"""Strict reading of request bodies, in which every value is text."""
+"""Strict reading of request bodies, in which every value is text, or None for a JSON null."""
 
+import json
 import re
 import urllib.parse
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from clouds.fastly.state import Json
 from clouds.kit import Request
 
 # Fastly's own client has sent these beside the real fields.
-IGNORED = {"ServiceID", "ServiceVersion"}
+IGNORED = {"ServiceID", "ServiceVersion", "Name"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Field:
 
 
 Fields = Mapping[str, Field]
+Sent = dict[str, str | None]
 
 
 def text(pattern: str = ".+", default: str | None = None, cleared: str | None = None) -> Field:
@@ -32,8 +34,29 @@ def text(pattern: str = ".+", default: str | None = None, cleared: str | None = 
     return Field(parse, default)
 
 
-def choice(words: str, default: str | None = None) -> Field:
-    return text("|".join(map(re.escape, words.split())), default)
+def choice(words: str, default: str | None = None, cleared: str | None = None) -> Field:
+    return text("|".join(map(re.escape, words.split())), default, cleared)
+
+
+def never_blank(field: Field) -> Field:
+    def parse(value: str) -> Any:
+        if not value:
+            raise ValueError
+        return field.parse(value)
+
+    return Field(parse, field.default)
+
+
+def texts(pattern: str) -> Field:
+    """A list that is not empty, written as JSON or as repeated `name[]` fields."""
+
+    def parse(value: str) -> list[str]:
+        items = json.loads(value)
+        if not isinstance(items, list) or not items or not all(re.fullmatch(pattern, str(item)) for item in items):
+            raise ValueError
+        return items
+
+    return Field(parse)
 
 
 def number(default: int | None, low: int = 0, high: int = 2**32 - 1, *, quoted: bool = False) -> Field:
@@ -46,7 +69,7 @@ def number(default: int | None, low: int = 0, high: int = 2**32 - 1, *, quoted: 
             raise ValueError
         return str(int(value)) if quoted else int(value)
 
-    return Field(parse, str(default) if quoted else default)
+    return Field(parse, str(default) if quoted and default is not None else default)
 
 
 def boolean(default: bool | None) -> Field:
@@ -59,46 +82,53 @@ def boolean(default: bool | None) -> Field:
 
 
 BLANK = text(default="", cleared="")  # unset is "" here, and null elsewhere
+FLAG = choice("0 1", "0")  # a boolean that comes back as a string
 
 
 def defaults(fields: Fields) -> Json:
     return {name: field.default for name, field in fields.items()}
 
 
-def sent(request: Request) -> dict[str, str]:
+def sent(request: Request) -> Sent:
     if not request.body:
         return {}
     try:
         pairs = _pairs(request)
     except ValueError as error:
         raise bad_request("The body is malformed") from error
-    if len(dict(pairs)) != len(pairs):
+    single = [(name, value) for name, value in pairs if not name.endswith("[]")]
+    if len(dict(single)) != len(single):
         raise bad_request("A parameter is repeated")
-    return {name: value for name, value in pairs if name not in IGNORED}
+    lists = {
+        name.removesuffix("[]"): json.dumps([value for other, value in pairs if other == name])
+        for name, _ in pairs
+        if name.endswith("[]")
+    }
+    return {name: value for name, value in single if name not in IGNORED} | lists
 
 
-def _pairs(request: Request) -> list[tuple[str, str]]:
+def _pairs(request: Request) -> Sequence[tuple[str, str | None]]:
     match request.headers.get("content-type", "").partition(";")[0]:
         case "application/x-www-form-urlencoded":
             return urllib.parse.parse_qsl(request.body.decode(), keep_blank_values=True, strict_parsing=True)
         case "application/json" if isinstance(request.json(), dict):
-            return [(name, _as_text(value)) for name, value in request.json().items()]
+            return [(name, as_text(value)) for name, value in request.json().items()]
     raise bad_request("The body must be a form or a JSON object")
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str | None:
     if isinstance(value, list | dict):
         raise ValueError
-    return "" if value is None else str(int(value) if isinstance(value, bool) else value)
+    return None if value is None else str(int(value) if isinstance(value, bool) else value)
 
 
-def parsed(values: Mapping[str, str], fields: Fields) -> Json:
+def parsed(values: Mapping[str, str | None], fields: Fields) -> Json:
     result = {}
     for name, value in values.items():
         if name not in fields:
             raise bad_request(f"Unknown parameter '{name}'")
         try:
-            result[name] = fields[name].parse(value)
+            result[name] = None if value is None else fields[name].parse(value)
         except ValueError as error:
             raise bad_request(f"Invalid value for '{name}'") from error
     return result

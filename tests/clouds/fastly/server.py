@@ -5,12 +5,19 @@ import threading
 import time
 from typing import Any
 
-from clouds.fastly import blocks, services
+from clouds.fastly import blocks, domains, products, services, tls
 from clouds.fastly.account import Account, Refusal
 from clouds.fastly.state import NOW_SECONDS
 from clouds.kit import Request, Response, reply
 
 HOUR = 3600
+ROUTES = {
+    "service": services.route,
+    "rate-limiters": blocks.route_limiter,
+    "enabled-products": products.route,
+    "domain-management": domains.route,
+    "tls": tls.route,
+}
 
 
 class StandIn(Account):
@@ -26,12 +33,17 @@ class StandIn(Account):
         return {"FASTLY_API_KEY": self.token or "example-fastly-key", "FASTLY_API_URL": self.url}
 
     def objects(self) -> list[str]:
-        return [f"service {service.id}" for service in self.state.live_services]
+        return [
+            *(f"service {service.id}" for service in self.state.live_services),
+            *(f"domain {domain}" for domain in self.state.domains),
+            *(f"subscription {subscription}" for subscription in self.state.subscriptions),
+        ]
 
     def plant(self, service_id: str, kind: str, name: str, **fields: Any) -> None:
         service = self.state.services[service_id]
         version = service.active_version or service.versions[-1]
         version.of_kind(kind)[name] = {**blocks.blank(self, kind), **fields, "name": name}
+        blocks.make_room(service, kind, version.blocks[kind][name])
 
     def answer(self, request: Request) -> Response | None:
         if not re.match("/service/(?!search$).", request.path):
@@ -61,10 +73,9 @@ class StandIn(Account):
         return response
 
     def _route(self, request: Request) -> Response:
+        is_routed = request.segments[0] in ROUTES
         try:
-            response = (
-                services.route(self, request, request.segments[1:]) if request.segments[:1] == ["service"] else None
-            )
+            response = ROUTES[request.segments[0]](self, request, request.segments[1:]) if is_routed else None
         except Refusal as refusal:
             return reply(refusal.status, refusal.body)
         return response or reply(404, {"msg": "Route not found"})

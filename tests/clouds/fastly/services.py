@@ -1,21 +1,12 @@
 """Services. A deleted one still answers 200 to a read."""
 
-import math
-import urllib.parse
-
-from clouds.fastly import forms, versions
+from clouds.fastly import contents, forms, paging, versions
 from clouds.fastly.account import Account, bad_request, duplicate, not_found
 from clouds.fastly.state import NOW, TIMES, Json, Service
 from clouds.kit import Request, Response, reply
 
 UPDATE = {"name": forms.text(), "comment": forms.BLANK}
 CREATE = {**UPDATE, "type": forms.choice("vcl wasm")}
-PAGING = {
-    "page": forms.number(1, low=1),
-    "per_page": forms.number(20, low=1),
-    "sort": forms.choice("created"),
-    "direction": forms.choice("ascend descend"),
-}
 
 
 def _shown(service: Service) -> Json:
@@ -38,6 +29,12 @@ def _visible(fastly: Account) -> list[Service]:
     return [service for service in fastly.state.live_services if service.id not in fastly.hidden_services]
 
 
+def find(fastly: Account, service_id: str) -> Service:
+    if service_id not in fastly.state.services or service_id in fastly.hidden_services:
+        raise not_found("Service", service_id)
+    return fastly.state.services[service_id]
+
+
 def _require_free_name(fastly: Account, name: str | None) -> None:
     if not name:
         raise bad_request("Missing required parameter 'name'")
@@ -48,7 +45,8 @@ def _require_free_name(fastly: Account, name: str | None) -> None:
 def route(fastly: Account, request: Request, path: list[str]) -> Response | None:
     match request.method, path:
         case "GET", []:
-            return _page(fastly, request)
+            listed = [{**_shown(each), "version": each.active or len(each.versions)} for each in _visible(fastly)]
+            return paging.page(fastly, request, listed)
         case "POST", []:
             fields = {**forms.defaults(CREATE), **forms.read(request, CREATE)}
             _require_free_name(fastly, fields["name"])
@@ -63,26 +61,14 @@ def route(fastly: Account, request: Request, path: list[str]) -> Response | None
             for service in _visible(fastly):
                 if service.name == name:
                     return reply(200, _shown(service))
-            raise not_found("Service", name)
+            # Jimdo/ansible-fastly recorded the 404 in 2018, and go-fastly's comments say 400.
+            raise bad_request("Cannot load service") if fastly.search_answers_400 else not_found("Service", name)
+        case _, [service_id, "dictionary" | "acl" | "snippet", *_]:
+            return contents.route(fastly, find(fastly, service_id), request, path[1:])
         case _, [service_id, *action]:
-            if service_id not in fastly.state.services or service_id in fastly.hidden_services:
-                raise not_found("Service", service_id)
-            body = _act(fastly, fastly.state.services[service_id], request, action)
+            body = _act(fastly, find(fastly, service_id), request, action)
             return None if body is None else reply(200, body)
     return None
-
-
-def _page(fastly: Account, request: Request) -> Response:
-    paging = {**forms.defaults(PAGING), **forms.parsed(request.query, PAGING)}
-    page, size = paging["page"], paging["per_page"]
-    services = _visible(fastly)[:: -1 if paging["direction"] == "descend" else 1]
-    last = math.ceil(len(services) / size)
-    links = [
-        f'<{fastly.url}/service?{urllib.parse.urlencode({**request.query, "page": number})}>; rel="{relation}"'
-        for relation, number in (("last", last), ("next", page + 1))
-    ]
-    shown = [{**_shown(each), "version": each.active or len(each.versions)} for each in services]
-    return reply(200, shown[(page - 1) * size : page * size], {"Link": ", ".join(links)} if page < last else None)
 
 
 def _act(fastly: Account, service: Service, request: Request, action: list[str]) -> Json | list[Json] | None:

@@ -36,6 +36,11 @@ class Service:
     active: int | None = None
     staged: int | None = None
     deleted: bool = False
+    # What no version holds.
+    products: dict[str, Json] = field(default_factory=dict)  # the configuration of each that is enabled
+    items: dict[str, dict[str, str]] = field(default_factory=dict)  # by the dictionary's id
+    entries: dict[str, dict[str, Json]] = field(default_factory=dict)  # by the ACL's id, then by their own
+    snippets: dict[str, str] = field(default_factory=dict)  # the content of each dynamic one, by its id
 
     @property
     def active_version(self) -> Version | None:
@@ -45,6 +50,8 @@ class Service:
 @dataclass
 class State:
     services: dict[str, Service] = field(default_factory=dict)  # deleted ones too
+    domains: dict[str, Json] = field(default_factory=dict)
+    subscriptions: dict[str, Json] = field(default_factory=dict)
     counters: Counter[str] = field(default_factory=Counter)
     writes: Counter[int] = field(default_factory=Counter)  # by the end of their hour
 

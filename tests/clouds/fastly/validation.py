@@ -6,7 +6,6 @@ from clouds.fastly.account import Account
 from clouds.fastly.state import Version
 
 STRINGS_AND_COMMENTS = re.compile(r'\{(\w*)".*?"\1\}|"[^"\n]*"|/\*.*?\*/|(?:#|//)[^\n]*', re.DOTALL)
-REFERENCES = {"healthcheck": "healthcheck", "request_condition": "condition", "response_condition": "condition"}
 
 
 def errors(fastly: Account, version: Version) -> list[str]:
@@ -18,12 +17,4 @@ def errors(fastly: Account, version: Version) -> list[str]:
         code = STRINGS_AND_COMMENTS.sub("", source["content"])
         if code.count("{") != code.count("}") or any(text in source["content"] for text in fastly.rejected_vcl):
             found.append(f"Syntax error in '{source['name']}'")
-    if fastly.check_references:
-        found += [
-            f"No {kind} named '{block[field]}', which '{name}' uses"
-            for blocks in version.blocks.values()
-            for name, block in blocks.items()
-            for field, kind in REFERENCES.items()
-            if block.get(field) and block[field] not in version.blocks.get(kind, {})
-        ]
     return found

@@ -80,6 +80,9 @@ def _act(
         case "PUT", ["clone"]:
             number, hidden_for = len(service.versions) + 1, fastly.clone_hidden_for
             version = dataclasses.replace(copy.deepcopy(version), number=number, locked=False, hidden_for=hidden_for)
+            # Rate limiters get new ids: the original provider's pull request 715.
+            for limiter in version.blocks.get("rate-limiters", {}).values():
+                limiter["id"] = fastly.state.new_id("Block")
             service.versions.append(version)
         case "PUT", ["lock"]:
             version.locked = True
@@ -113,13 +116,14 @@ def _activate(fastly: Account, service: Service, version: Version, *, staging: b
     else:
         service.active = version.number
         version.locked = True
+        if fastly.activation_unstages and service.staged == version.number:
+            service.staged = None
 
 
 def _configure(
     fastly: Account, service: Service, version: Version, request: Request, path: list[str]
 ) -> Json | list[Json] | None:
-    if request.method != "GET" and version.locked:
-        raise Refusal(422, "Version locked", f"Version '{version.number}' for service '{service.id}' is locked")
+    blocks.require_unlocked(service, version, request)
     owner = {"service_id": service.id, "version": version.number}
     match request.method, path:
         case "GET" | "PUT", ["settings"]:
@@ -129,11 +133,17 @@ def _configure(
         case "POST", ["http3"] if version.http3:
             raise duplicate("http3", service.id)
         case "GET" | "DELETE", ["http3"] if not version.http3:
-            raise not_found("Http3", service.id)
+            raise Refusal(404, "Not found")  # http3/get-disabled.yaml
         case "GET" | "POST", ["http3"]:
             forms.read(request, {"feature_revision": forms.number(1)})
             version.http3 = True
-            return {**TIMES, **owner, "feature_revision": 1}
+            return {
+                **TIMES,
+                **owner,
+                "id": "ExampleFeature00000001",
+                "feature_revision": 1,
+                "feature_update_available": False,
+            }
         case "DELETE", ["http3"]:
             version.http3 = False
             return {"status": "ok"}

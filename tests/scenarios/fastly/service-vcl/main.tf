@@ -61,6 +61,24 @@ resource "fastly_service_vcl" "main" {
     share_key             = var.second ? null : "sharedkey"
   }
 
+  dynamic "healthcheck" {
+    for_each = var.second ? [] : ["alive"]
+    content {
+      name = healthcheck.value
+      host = "origin.example.com"
+      path = "/"
+    }
+  }
+
+  dynamic "condition" {
+    for_each = var.second ? {} : { is-api = "REQUEST", is-error = "RESPONSE" }
+    content {
+      name      = condition.key
+      type      = condition.value
+      statement = "req.url ~ \"^/api\""
+    }
+  }
+
   logging_s3 {
     name                              = "archive"
     bucket_name                       = var.second ? "other-logs" : "example-logs"
@@ -104,6 +122,12 @@ resource "fastly_service_vcl" "main" {
     type     = var.second ? "deliver" : "recv"
     priority = var.second ? null : 10
     content  = var.second ? "set resp.http.Mark = \"2\";" : "set req.http.Mark = \"1\";"
+  }
+
+  dynamicsnippet {
+    name    = "live"
+    type    = "recv"
+    content = "# set by Terraform"
   }
 
   lifecycle {

@@ -1,10 +1,25 @@
-//! What the two types have in common at the top level.
+//! VCL services, under their old name and their new one.
+//!
+//! The two types differ only in their schemas, so the code that they share works on untyped values.
+
+mod configuration;
+mod draft;
+mod edits;
+mod handover;
+mod plan;
+mod products;
+mod read;
+mod rules;
+mod unmanaged;
+pub mod v1;
+pub mod vcl;
+mod write;
 
 use tfwasm_sdk::prelude::*;
 use tfwasm_sdk::schema;
 
 use crate::api::{API, Fastly, Summary, service_path, version_path};
-use crate::blocks::{Domain, Snippet, Vcl};
+use crate::blocks::{Blocks, Kind};
 
 /// The arguments that change without a new version.
 const VERSIONLESS: [&str; 5] = ["name", "comment", "version_comment", "force_destroy", "reuse"];
@@ -28,28 +43,22 @@ pub struct Shared {
     /// Seconds to cache a response that does not say how long.
     #[tf(default = 3600)]
     default_ttl: u32,
-    /// The domains that the service answers for.
-    #[tf(block, set)]
-    domain: Vec<Domain>,
-    /// VCL files, in place of the VCL that Fastly generates.
-    #[tf(block, set)]
-    vcl: Vec<Vcl>,
-    /// Pieces of VCL, added to the generated VCL.
-    #[tf(block, set)]
-    snippet: Vec<Snippet>,
+    #[tf(flatten)]
+    blocks: Blocks,
     /// The version that serves traffic, or 0.
     #[tf(computed)]
     active_version: u32,
     /// The version that this state describes, and from which the next one is cloned.
     #[tf(computed, min = 1)]
     cloned_version: u32,
-    /// The blocks of that version that cannot be configured here, as `kind.name`. Every update keeps them.
+    /// The blocks of that version that the configuration does not manage, as `kind.name`. Every update keeps them.
     #[tf(computed, set)]
     unmanaged_blocks: Option<Vec<String>>,
 }
 
-/// Makes the version numbers unknown in a plan that may lead to a new version.
-pub fn tie_versions_to_arguments(schema: &mut schema::Schema) {
+/// Adds the blocks, and makes the version numbers unknown in a plan that may lead to a new version.
+fn complete_schema(kinds: &[Kind], schema: &mut schema::Schema) {
+    schema.attributes.extend(kinds.iter().map(|kind| (kind.name.into(), kind.attribute())));
     let arguments = schema.attributes.iter().filter(|(_, attribute)| attribute.is_argument());
     let versioned: Vec<_> =
         arguments.map(|(name, _)| name.clone()).filter(|name| !VERSIONLESS.contains(&name.as_str())).collect();
@@ -60,21 +69,16 @@ pub fn tie_versions_to_arguments(schema: &mut schema::Schema) {
     }
 }
 
-pub fn keep_unmoved_versions<R: Schema>(draft: &mut Draft<R>) {
-    for (switch, number) in [("activate", "active_version"), ("stage", "staged_version")] {
-        if draft.plan_value[switch] == false.into() {
-            draft.keep(number);
-        }
-    }
-}
-
-pub fn look_up(fastly: &Fastly, name: &str) -> Result<Option<String>> {
-    let found: Option<Summary> = fastly.find(API.get("/service/search").query("name", name))?;
+fn look_up(fastly: &Fastly, name: &str) -> Result<Option<String>> {
+    let response = API.get("/service/search").query("name", name).send()?;
+    // Sources differ on whether a missing service answers 400 or 404. Fastly itself refuses a second of one name.
+    let is_missing = response.status == 400 && response.json::<Json>().is_ok_and(|body| body["msg"].is_string());
+    let found: Option<Summary> = if is_missing { None } else { fastly.found(response)? };
     Ok(found.filter(|service| service.name == name && service.deleted_at.is_none()).map(|service| service.id))
 }
 
 /// Takes the service out of production and staging.
-pub fn deactivate(fastly: &Fastly, id: &str) -> Result<()> {
+fn deactivate(fastly: &Fastly, id: &str) -> Result<()> {
     let details = fastly.open(id)?;
     for (number, action) in [(details.staged(), "/deactivate/staging"), (details.active(), "/deactivate")] {
         if let Some(number) = number {
@@ -84,7 +88,7 @@ pub fn deactivate(fastly: &Fastly, id: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn delete(fastly: &Fastly, id: &str, force_destroy: bool) -> Result<()> {
+fn delete(fastly: &Fastly, id: &str, force_destroy: bool) -> Result<()> {
     if force_destroy {
         deactivate(fastly, id)?;
     } else if let Some(active) = fastly.open(id)?.active() {
