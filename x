@@ -17,6 +17,8 @@ usage() {
 ./x cloud NAME [-- COMMAND...]  the same, beside a stand-in for that cloud on loopback
 ./x bench [PART...]             compare time, memory and API calls with the official providers
 ./x turns google|openstack      take turns on one state with the official provider
+./x conform [PROVIDER...]       check every cassette against the API's own description
+./x live PROVIDER [--yes]       run a provider's scenarios on your real account, and compare the replies
 ./x dist                        write a release archive to target/dist
 ./x freeze                      keep this version's plugin, cassettes, states and schemas for later tests
 TEXT
@@ -156,6 +158,15 @@ turns)
   official_providers terraform-provider-google=7.33.0 terraform-provider-openstack=1.31.0
   build
   exec python3 -m "tasks.turns_${1:?name google or openstack}"
+  ;;
+conform)
+  test_tools
+  exec python3 -m tasks.conform "$@"
+  ;;
+live)
+  test_tools
+  build
+  exec python3 -m tasks.live "$@"
   ;;
 dist | freeze)
   test_tools

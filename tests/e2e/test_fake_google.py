@@ -155,3 +155,21 @@ def test_an_external_account_impersonates(cloud, tmp_path):
     federated = send(cloud, "POST", file["token_url"], form)[1]["access_token"]
     _, answer = send(cloud, "POST", file["service_account_impersonation_url"], {"scope": [SCOPE]}, federated)
     assert send(cloud, "POST", f"{ZONE}/disks", {"name": "d"}, answer["accessToken"])[1]["user"] == robot
+
+
+def test_the_api_converts_a_type_brings_ssds_and_refuses_what_the_real_one_does(cloud):
+    cloud.call("POST", f"{ZONE}/instances", instance() | {"machineType": "zones/us-west1-b/machineTypes/custom-2-7680"})
+    assert cloud.call("GET", VM)["machineType"].endswith("/n1-standard-2")
+
+    def set_alias(block):
+        fingerprint = cloud.call("GET", VM)["networkInterfaces"][0]["fingerprint"]
+        body = {"fingerprint": fingerprint, "aliasIpRanges": [{"ipCidrRange": block}]}
+        return "PATCH", f"{VM}/updateNetworkInterface?networkInterface=nic0", body
+
+    cloud.call(*set_alias("10.138.1.0/28"))
+    assert reason(send(cloud, *set_alias("10.138.2.0/28"))) == (400, "invalid")
+
+    large = {"name": "large", "machineType": "zones/us-west1-b/machineTypes/z3-highmem-88"}
+    cloud.call("POST", f"{ZONE}/instances", instance() | large)
+    assert len(cloud.call("GET", f"{ZONE}/instances/large")["disks"]) == 13
+    assert reason(send(cloud, "POST", f"{ZONE}/instances/large/stop")) == (400, "badRequest")

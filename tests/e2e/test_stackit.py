@@ -183,6 +183,8 @@ def test_only_a_404_means_gone_and_a_new_default_region_replaces(cloud, workspac
     refusal = space.run("plan").fails("403", "no access to project")
     assert f"{len(cloud.requests):032x}" in refusal.text  # the trace id
     cloud.forbidden_projects = set()
+    space.destroy(STACKIT_LOADBALANCER_CUSTOM_ENDPOINT=f"{cloud.url}/v2").fails("404")
+    assert WEB in space.instances()
     space.write(HEADER + 'provider "stackit" { default_region = "eu02" }\n' + balancer())
     assert space.plan() == {WEB: "replace"}
     cloud.state.projects.clear()
@@ -250,3 +252,43 @@ def test_a_state_and_provider_block_from_v0_11_open(cloud, workspace):
     ids = {address: stored["id"] for address, stored in space.instances().items()}
     assert ids == {WEB: f"{PROJECT},eu02,web", f"{CREDENTIAL}.push": f"{PROJECT},eu02,{reference}"}
     assert (len(sent(cloud, "POST")), sent(cloud, "PUT"), sent(cloud, "DELETE")) == (2, [], [])
+
+
+def test_an_inactive_target_fails_no_other_change_and_taints_no_balancer(cloud, workspace):
+    def config(*addresses, acl="192.0.2.0/24"):
+        return HEADER + balancer(target_pools=[pool(*addresses)], options={"acl": [acl]})
+
+    cloud.keeps_errors = True
+    space = workspace("stackit", cloud, config("10.1.0.1", "10.1.0.2", "192.0.2.66"))
+    assert "TYPE_TARGET_NOT_ACTIVE" in space.apply().ok().text
+    cloud.stop_target("10.1.0.2")
+    space.write(config("10.1.0.1", "10.1.0.2", "192.0.2.66", acl="198.51.100.0/24"))
+    assert "10.1.0.2" in space.apply().ok().text
+    space.write(config("10.1.0.1"))
+    space.apply().ok()
+    assert (held(cloud)["status"], len(sent(cloud, "POST"))) == ("STATUS_READY", 1)
+
+
+def test_an_update_keeps_the_targets_that_another_tool_set_after_the_plan(cloud, workspace):
+    def config(port):
+        ignored = "  lifecycle { ignore_changes = [target_pools[0].targets] }\n}\n"
+        return HEADER + balancer(target_pools=[pool(target_port=port)]).removesuffix("}\n") + ignored
+
+    space = workspace("stackit", cloud, config(80))
+    space.apply().ok()
+    space.write(config(81))
+    space.run("plan", "-out=saved").ok()
+    theirs = [{"displayName": "green", "ip": "10.1.0.7"}]
+    held(cloud)["targetPools"][0]["targets"], held(cloud)["planId"] = theirs, "p50"
+    space.apply("saved").ok()
+    [live] = held(cloud)["targetPools"]
+    assert (live["targetPort"], live["targets"], held(cloud)["planId"]) == (81, theirs, "p50")
+
+
+def test_an_address_goes_from_one_balancer_to_another_in_one_apply(cloud, workspace):
+    cloud.exclusive_addresses, cloud.terminating_reads = True, 12
+    space = workspace("stackit", cloud, HEADER + balancer("blue"))
+    space.apply().ok()
+    space.write(HEADER + balancer("green"))
+    space.apply().ok()
+    assert held(cloud, "green")["status"] == "STATUS_READY"

@@ -6,7 +6,7 @@ use tfwasm_sdk::prelude::*;
 use tfwasm_sdk::schema;
 
 use crate::api::Place;
-use crate::unsupported;
+use crate::{handover, unsupported};
 
 const ADDRESSES: &str = "addresses";
 
@@ -105,6 +105,7 @@ impl Resource for Address {
             "subnetwork": plan.subnetwork.as_ref().map(|subnetwork| region.subnetwork(None, subnetwork)),
         }))?;
         // An insert drops an address's labels.
+        address.await_visible()?;
         address.set_labels(|live| plan.labels.onto(live, &Labelled::default()))?;
         Ok(AddressKey { id: address.id() })
     }
@@ -136,7 +137,10 @@ impl Resource for Address {
     }
 
     fn delete(region: &Place, prior: AddressPrior) -> Result<()> {
-        prior.deletion.permit(|| region.object(ADDRESSES, &prior.name).delete())
+        prior.deletion.permit(|| {
+            prior.address.as_deref().map_or(Ok(()), handover::free)?;
+            region.object(ADDRESSES, &prior.name).delete()
+        })
     }
 }
 

@@ -11,6 +11,8 @@ use tfwasm_sdk::prelude::*;
 pub const COMPUTE: Service = Service::new("compute");
 /// How often a write is tried again because another writer changed the fingerprint.
 const RACES: u32 = 4;
+/// How often an operation is started again because another instance still has the disk or address.
+const HANDOVERS: u32 = 20;
 
 /// The project, and the zone or region, that a call is about.
 #[derive(Clone)]
@@ -79,13 +81,29 @@ fn not_gone(error: Error) -> Error {
 
 /// A refusal carries the API's words, since other calls may follow it, as when an instance is started again.
 fn submit(request: Request) -> Result<Operation> {
-    let response = json::send(request.query("requestId", host::uuid()))?;
+    let response = request.query("requestId", host::uuid()).send()?;
     let reason = response.json::<Json>().ok().and_then(|reply| reply["error"].optional("message"));
     let explain = |mut error: Error| {
         error.message = reason.map_or(error.message, |reason| format!("Compute Engine refused: {reason}"));
         error
     };
     response.ok().map_err(explain)?.json()
+}
+
+/// Another instance may be giving the disk or address up in the same apply. The manifest retries the same refusal
+/// when it comes at once, and not from the operation.
+fn until_handed_over(operate: impl Fn() -> Result<()>) -> Result<()> {
+    let is_in_use =
+        |error: &Error| error.code.as_ref().is_some_and(|code| code.ends_with("IN_USE_BY_ANOTHER_RESOURCE"));
+    for attempt in 0..HANDOVERS {
+        match operate() {
+            Err(error) if is_in_use(&error) => {
+                host::back_off(attempt, "another instance to give up a disk or address")?
+            }
+            outcome => return outcome,
+        }
+    }
+    operate()
 }
 
 impl Object {
@@ -113,6 +131,11 @@ impl Object {
         self.find()?.ok_or_else(|| Error::new(format!("{} does not exist.", self.id())))
     }
 
+    /// Waits until reads show an object that was just made, for the steps that follow its insert.
+    pub fn await_visible(&self) -> Result<()> {
+        poll("the new object to become visible", || self.find()).map(drop)
+    }
+
     /// A request to the object itself.
     pub fn request(&self, method: &str) -> Request {
         COMPUTE.request(method, self.path())
@@ -130,9 +153,12 @@ impl Object {
     /// Makes the object, and tells the host of it as soon as the API has accepted it.
     pub fn insert(&self, body: Json) -> Result<()> {
         let request = COMPUTE.post(self.place.path().join(path!("/{}", self.collection))).json(&without_nulls(body));
-        let operation = submit(request).map_err(not_gone)?;
-        host::checkpoint(&Value::from_iter([("id".to_owned(), self.id().into())]));
-        self.finish(operation).map_err(|mut error| {
+        let outcome = until_handed_over(|| {
+            let operation = submit(request.clone()).map_err(not_gone)?;
+            host::checkpoint(&Value::from_iter([("id".to_owned(), self.id().into())]));
+            self.finish(operation)
+        });
+        outcome.map_err(|mut error| {
             // Only an operation that has ended has a code, and then it made nothing.
             if error.code.is_some() {
                 error.kind = ErrorKind::Gone;
@@ -143,7 +169,7 @@ impl Object {
 
     /// Sends a write and waits for its operation.
     pub fn run(&self, request: Request) -> Result<()> {
-        submit(request).and_then(|operation| self.finish(operation)).map_err(not_gone)
+        until_handed_over(|| self.finish(submit(request.clone())?)).map_err(not_gone)
     }
 
     /// Runs a write that is made from a fresh read, as one with a fingerprint must be. None means that none is needed.

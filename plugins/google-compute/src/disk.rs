@@ -119,6 +119,30 @@ pub fn grow(disk: &Object, size: Option<i64>) -> Result<()> {
     disk.revise(|live| (size > live.number("sizeGb")).then(|| disk.post("resize", json!({ "sizeGb": size }))))
 }
 
+/// The API refuses to delete a disk that is attached.
+fn detach_from_instances(disk: &Object) -> Result<()> {
+    let Some(live) = disk.find()? else { return Ok(()) };
+    for user in live.texts("users") {
+        let instance = Object::at(&user)?;
+        let attached = instance.find()?.unwrap_or_default();
+        for attachment in attached.items("disks").iter().filter(|item| item["source"] == live["selfLink"]) {
+            let request = instance.call("POST", "detachDisk").query("deviceName", attachment.text("deviceName"));
+            match instance.run(request) {
+                // The same apply has deleted the instance, or detached the disk, meanwhile.
+                Err(_) if !disk.find()?.unwrap_or_default().texts("users").contains(&user) => continue,
+                outcome => outcome?,
+            }
+            let mut message = format!("The disk was detached from the instance {} to be deleted.", instance.name);
+            if host::is_replacement() {
+                message += " The new disk is attached in this apply if the instance refers to its `self_link` or \
+                            `id`, and otherwise in the next.";
+            }
+            host::warn("", &message);
+        }
+    }
+    Ok(())
+}
+
 impl Resource for Disk {
     type Api = Place;
 
@@ -126,9 +150,9 @@ impl Resource for Disk {
         unsupported::of_disk(schema);
     }
 
-    fn plan(_: &Place, draft: &mut Draft<Self>) -> Result<()> {
+    fn plan(zone: &Place, draft: &mut Draft<Self>) -> Result<()> {
         labels::plan(draft);
-        image::plan(draft, "image")?;
+        image::plan(draft, "image", &zone.project)?;
         plan_size(draft, "size")
     }
 
@@ -196,16 +220,7 @@ impl Resource for Disk {
                 return Err(Error::new(message).at("create_snapshot_before_destroy"));
             }
             let disk = zone.object(DISKS, &prior.name);
-            let Some(live) = disk.find()? else { return Ok(()) };
-            // The API refuses to delete a disk that is attached.
-            for user in live.texts("users") {
-                let instance = Object::at(&user)?;
-                let attached = instance.find()?.unwrap_or_default();
-                for attachment in attached.items("disks").iter().filter(|item| item["source"] == live["selfLink"]) {
-                    instance
-                        .run(instance.call("POST", "detachDisk").query("deviceName", attachment.text("deviceName")))?;
-                }
-            }
+            detach_from_instances(&disk)?;
             disk.delete()
         })
     }

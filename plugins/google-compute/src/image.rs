@@ -2,9 +2,11 @@
 
 use google_core::json::{self, Members};
 use google_core::links;
+use tfwasm_sdk::ErrorKind;
 use tfwasm_sdk::prelude::*;
 
 use crate::api::COMPUTE;
+use crate::family;
 
 /// The public project that a word in an image's name suggests. The first that fits wins.
 const PUBLISHERS: [(&str, &str); 11] = [
@@ -41,6 +43,10 @@ fn parse(text: &str) -> Reference<'_> {
     Reference { project, name, is_family, is_path }
 }
 
+fn publisher(name: &str) -> Option<&'static str> {
+    PUBLISHERS.iter().find(|(word, _)| name.contains(word)).map(|(_, publisher)| *publisher)
+}
+
 fn find(project: &str, name: &str, is_family: bool) -> Result<Option<Json>> {
     json::find(COMPUTE.get(match is_family {
         true => path!("/projects/{}/global/images/family/{}", project, name),
@@ -54,9 +60,8 @@ pub fn resolve(text: &str, own_project: &str, path: &str) -> Result<String> {
     if is_path {
         return Ok(text.into());
     }
-    let publisher = PUBLISHERS.iter().find(|(word, _)| name.contains(word)).map(|(_, publisher)| *publisher);
     let projects =
-        project.map_or_else(|| [own_project].into_iter().chain(publisher).collect(), |project| vec![project]);
+        project.map_or_else(|| [own_project].into_iter().chain(publisher(name)).collect(), |project| vec![project]);
     for as_family in is_family.map_or(vec![false, true], |is_family| vec![is_family]) {
         for project in &projects {
             if find(project, name, as_family)?.is_some() {
@@ -71,37 +76,62 @@ pub fn resolve(text: &str, own_project: &str, path: &str) -> Result<String> {
     Err(Error::new(format!("There is no image or image family {name:?} in the project {searched}.")).at(path))
 }
 
-/// Whether the image at `link` is the one that `text` names, or belongs to the family that it names.
-pub fn fits(text: &str, link: &str) -> Result<bool> {
+/// Whether the image at `link` is the one that `text` names, or belongs to the family that it names. None if that
+/// cannot be told.
+fn fits(text: &str, link: &str, own_project: &str) -> Result<Option<bool>> {
     let (wanted, actual) = (parse(text), parse(link));
-    if wanted.project.zip(actual.project).is_some_and(|(wanted, actual)| wanted != actual) {
-        return Ok(false);
+    let is_elsewhere = |(wanted, actual)| wanted != actual && !PUBLISHERS.contains(&(wanted, actual));
+    if wanted.project.zip(actual.project).is_some_and(is_elsewhere) {
+        return Ok(Some(false));
     }
     if wanted.name == actual.name || wanted.is_family == Some(false) {
-        return Ok(wanted.name == actual.name);
+        return Ok(Some(wanted.name == actual.name));
     }
-    if suggests_family(actual.name, wanted.name) {
-        return Ok(true);
+    if family::is_named_after(actual.name, wanted.name) {
+        return Ok(Some(true));
     }
-    let Some(project) = actual.project.filter(|_| actual.is_family == Some(false)) else { return Ok(false) };
-    Ok(find(project, actual.name, false)?.is_some_and(|image| image.text("family") == wanted.name))
+    let Some(project) = actual.project.filter(|_| actual.is_family == Some(false)) else { return Ok(Some(false)) };
+    if let Some(image) = find_readable(project, actual.name)? {
+        return Ok(Some(image.text("family") == wanted.name));
+    }
+    // The old image is deleted or may not be read, which must not replace a disk by itself.
+    let is_public = PUBLISHERS.iter().any(|(_, publisher)| *publisher == project);
+    let may_be_here = wanted.project.is_some() || project == own_project || publisher(wanted.name) == Some(project);
+    if !may_be_here || is_public && family::has_other_version(actual.name, wanted.name) {
+        return Ok(Some(false));
+    }
+    if wanted.is_family.is_none() && find_readable(project, wanted.name)?.is_some() {
+        return Ok(Some(false));
+    }
+    Ok(None)
 }
 
-/// Most images are named after their family, which can be told even when the image has been deleted.
-fn suggests_family(image: &str, family: &str) -> bool {
-    let stem = family.trim_end_matches("-arm64").trim_end_matches("-amd64").trim_end_matches("-lts");
-    format!("-{image}-").contains(&format!("-{stem}-")) && image.contains("-arm64") == family.contains("-arm64")
+fn find_readable(project: &str, name: &str) -> Result<Option<Json>> {
+    match find(project, name, false) {
+        Err(error) if error.kind == ErrorKind::Denied => Ok(None),
+        found => found,
+    }
 }
 
 /// Keeps the prior image while it fits the configured one, so that a family's next release replaces nothing.
-pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str) -> Result<()> {
+pub fn plan<R: Schema>(draft: &mut Draft<R>, path: &str, own_project: &str) -> Result<()> {
     let (prior, planned) = (draft.prior_value.at(&path.into()), draft.plan_value.at(&path.into()));
-    if let (Some(link), Some(text)) = (prior.as_str(), planned.as_str())
-        && link != text
-        && !link.is_empty()
-        && fits(text, link)?
-    {
-        draft.keep(path);
+    let (Some(link), Some(text)) = (prior.as_str(), planned.as_str()) else { return Ok(()) };
+    if link == text || link.is_empty() {
+        return Ok(());
     }
+    match fits(text, link, own_project)? {
+        Some(false) => return Ok(()),
+        Some(true) => {}
+        None => {
+            let message = format!(
+                "The disk was made from the image {}, which can no longer be read, so it is taken to be of {text:?}. \
+                 If you have changed the image, plan with `-replace`.",
+                links::name(link)
+            );
+            host::warn(path, &message);
+        }
+    }
+    draft.keep(path);
     Ok(())
 }

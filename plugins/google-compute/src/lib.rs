@@ -3,6 +3,8 @@
 mod address;
 mod api;
 mod disk;
+mod family;
+mod handover;
 mod image;
 mod instance;
 mod unsupported;

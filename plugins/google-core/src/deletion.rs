@@ -24,7 +24,10 @@ impl Deletion {
     pub fn permit(self, delete: impl FnOnce() -> Result<()>) -> Result<()> {
         match self.deletion_policy {
             Policy::Delete => delete(),
-            Policy::Abandon => Ok(()),
+            Policy::Abandon => {
+                host::leave_in_place();
+                Ok(())
+            }
             Policy::Prevent => {
                 let message = "`deletion_policy` is PREVENT. Set it to DELETE and apply that before you destroy.";
                 Err(Error::new(message).at("deletion_policy"))

@@ -1,7 +1,9 @@
 //! Google's JSON, which leaves out what is empty and writes 64-bit numbers as strings.
 
-use tfwasm_sdk::http::{Request, Response};
+use tfwasm_sdk::http::Request;
 use tfwasm_sdk::prelude::*;
+
+pub type Texts = BTreeMap<String, String>;
 
 /// Reads the members of an object. One that is missing is empty.
 pub trait Members {
@@ -44,18 +46,9 @@ impl Members for Json {
     }
 }
 
-/// Sends a request. A 404 means "gone" only in Google's own words, not in those of a proxy or a wrong endpoint.
-pub fn send(request: Request) -> Result<Response> {
-    let response = request.send()?;
-    if response.status == 404 && !response.json::<Json>().is_ok_and(|body| body["error"]["code"] == 404) {
-        bail!("The 404 is not one of Google's. Check the custom endpoint and any proxy.");
-    }
-    Ok(response)
-}
-
 /// The named object that a GET asks for, or None if it does not exist.
 pub fn find(request: Request) -> Result<Option<Json>> {
-    match http::unless_gone(send(request)?.ok())?.map(|found| found.json::<Json>()).transpose()? {
+    match request.find::<Json>()? {
         Some(object) if object.optional("name").is_none() => bail!("The API's reply names no object."),
         found => Ok(found),
     }
@@ -77,4 +70,20 @@ pub fn without_nulls(value: Json) -> Json {
 pub fn overlaid(live: &Json, changes: Json) -> Json {
     let members = live.as_object().into_iter().chain(changes.as_object()).flatten();
     without_nulls(members.map(|(key, member)| (key.clone(), member.clone())).collect())
+}
+
+/// The members that differ between two objects, with null for one that is removed. Only these are [`overlaid`] on a
+/// live object, so that an update leaves alone what another tool has changed since the plan.
+pub fn changes(old: &Json, new: &Json) -> Json {
+    let keys = old.as_object().into_iter().chain(new.as_object()).flat_map(|members| members.keys());
+    keys.filter(|key| old[key] != new[key]).map(|key| (key.clone(), new[key].clone())).collect()
+}
+
+/// The same for labels or metadata: `live` with the difference between `old` and `new`.
+pub fn patched(mut live: Texts, old: &Texts, new: &Texts) -> Texts {
+    live.retain(|key, _| new.contains_key(key) || !old.contains_key(key));
+    for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
+        live.insert(key.clone(), value.clone());
+    }
+    live
 }

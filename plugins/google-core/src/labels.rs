@@ -2,7 +2,7 @@
 
 use tfwasm_sdk::prelude::*;
 
-use crate::json::Members;
+use crate::json::{Members, patched};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -62,9 +62,8 @@ impl Labelled {
 
     /// All that a live object should have after an update from `prior`, with its labels from elsewhere.
     pub fn onto(&self, live: &Json, prior: &Labelled) -> Labels {
-        let mut labels = live.map("labels");
-        labels.retain(|key, _| !prior.terraform_labels.contains_key(key));
-        labels.extend(self.terraform_labels.clone());
-        labels
+        let mut managed = prior.effective_labels.clone();
+        managed.retain(|key, _| prior.terraform_labels.contains_key(key));
+        patched(live.map("labels"), &managed, &self.terraform_labels)
     }
 }

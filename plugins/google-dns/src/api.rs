@@ -7,6 +7,7 @@ use tfwasm_sdk::http::{Request, UrlPath};
 use tfwasm_sdk::prelude::*;
 
 const DNS: Service = Service::new("dns");
+const RACES: u32 = 4;
 
 /// The zone that a call is about: the resource itself, or the one that holds it.
 pub struct Zone {
@@ -29,8 +30,8 @@ impl Api for Zone {
 }
 
 /// A zone is born with these two sets, and cannot be without them.
-pub fn is_built_in(set: &Json, zone: &Json) -> bool {
-    set["name"] == zone["dnsName"] && (set["type"] == "NS" || set["type"] == "SOA")
+pub fn is_built_in(name: &str, kind: &str, zone: &Json) -> bool {
+    matches!(kind, "NS" | "SOA") && name.eq_ignore_ascii_case(&zone.text("dnsName"))
 }
 
 impl Zone {
@@ -60,7 +61,7 @@ impl Zone {
     }
 
     pub fn delete(&self) -> Result<()> {
-        let response = json::send(DNS.delete(self.path()))?;
+        let response = DNS.delete(self.path()).send()?;
         if response.status == 400 && response.text().contains("containerNotEmpty") {
             let message = "The zone still has record sets. Delete them, or set `force_destroy = true` and apply first.";
             return Err(Error::new(message).at("force_destroy"));
@@ -70,6 +71,10 @@ impl Zone {
 
     pub fn find_set(&self, name: &str, kind: &str) -> Result<Option<Json>> {
         json::find(DNS.get(self.path().join(path!("/rrsets/{}/{}", name, kind))))
+    }
+
+    pub fn has_built_in(&self, name: &str, kind: &str) -> Result<bool> {
+        Ok(matches!(kind, "NS" | "SOA") && self.find()?.is_some_and(|zone| is_built_in(name, kind, &zone)))
     }
 
     pub fn all_sets(&self) -> Result<Vec<Json>> {
@@ -86,6 +91,26 @@ impl Zone {
     /// Makes an atomic change. A deletion must match the live set, and an addition must not exist.
     pub fn change(&self, deletions: &[Json], additions: &[Json]) -> Result<Progress> {
         DNS.post(self.path().join("/changes")).json(&json!({ "deletions": deletions, "additions": additions })).fetch()
+    }
+
+    /// Makes a change from a fresh read of one set, and again if another writer has changed the set meanwhile.
+    /// None if there is neither a set to delete nor one to add.
+    pub fn revise(&self, name: &str, kind: &str, new: impl Fn(&Json) -> Option<Json>) -> Result<Option<Progress>> {
+        let mut attempt = 0;
+        loop {
+            let old = self.find_set(name, kind)?;
+            let new = new(old.as_ref().unwrap_or(&Json::Null));
+            if old.is_none() && new.is_none() {
+                return Ok(None);
+            }
+            match self.change(old.as_slice(), new.as_slice()) {
+                Err(error) if error.status == Some(412) && attempt < RACES => {
+                    host::back_off(attempt, "other writers to finish")?;
+                    attempt += 1;
+                }
+                outcome => return outcome.map(Some),
+            }
+        }
     }
 
     /// Waits until the name servers have a change.

@@ -87,6 +87,13 @@ impl Resource for ManagedZone {
         if config.description.is_empty() {
             report.error("description", "`description` may not be empty. Leave it out to get the default.");
         }
+        let mut networks = config.private_visibility_config.iter().flat_map(|audience| &audience.networks);
+        if networks.any(|network| network.network_url.is_empty()) {
+            report.error(
+                "private_visibility_config",
+                "A `network_url` is blank. Name a network, or leave its block out.",
+            );
+        }
     }
 
     fn plan(_: &Zone, draft: &mut Draft<Self>) -> Result<()> {
@@ -132,7 +139,7 @@ impl Resource for ManagedZone {
         prior.deletion.permit(|| {
             if prior.force_destroy == Some(true) {
                 let (live, mut sets) = (zone.get()?, zone.all_sets()?);
-                sets.retain(|set| !is_built_in(set, &live));
+                sets.retain(|set| !is_built_in(&set.text("name"), &set.text("type"), &live));
                 for batch in sets.chunks(DELETIONS_PER_CHANGE) {
                     // A set that another has just deleted fails its batch, and says nothing of the zone.
                     let change = http::unless_gone(zone.change(batch, &[]))?;
@@ -147,7 +154,10 @@ impl Resource for ManagedZone {
 impl Update for ManagedZone {
     fn update(zone: &Zone, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
         let live = zone.get()?;
-        let mut changes = json!({ "description": plan.description, "labels": plan.labels.onto(&live, &prior.labels) });
+        let mut changes = json!({ "labels": plan.labels.onto(&live, &prior.labels) });
+        if changed.description {
+            changes["description"] = json!(plan.description);
+        }
         if changed.private_visibility_config {
             let audience = overlaid(&live["privateVisibilityConfig"], json!({ "networks": networks(plan) }));
             changes["privateVisibilityConfig"] = audience;

@@ -1,16 +1,20 @@
 use google_core::deletion::Deletion;
-use google_core::json::Members;
+use google_core::json::{Members, overlaid};
 use tfwasm_sdk::prelude::*;
 use tfwasm_sdk::schema;
 
-use crate::api::{Zone, is_built_in};
+use crate::api::Zone;
 use crate::{rrdata, unsupported};
+
+/// About half a minute.
+const VACANCY_LOOKS: u32 = 10;
 
 /// All the records of one name and type in a managed zone.
 #[derive(Schema)]
 #[tf(resource = "google_dns_record_set", legacy, natural_key = "project, managed_zone, name, type")]
 #[tf(import = "projects/{project}/managedZones/{managed_zone}/rrsets/{name}/{type}")]
 #[tf(import = "{project}/{managed_zone}/{name}/{type}", import = "{managed_zone}/{name}/{type}")]
+#[tf(identity = "managed_zone, name, type, project?", identity_version = 1)]
 pub struct RecordSet {
     /// `projects/PROJECT/managedZones/ZONE/rrsets/NAME/TYPE`.
     #[tf(computed, key, changes_with = "type")]
@@ -57,7 +61,7 @@ impl Resource for RecordSet {
             report.error("rrdatas", "`rrdatas` needs at least one record.");
         }
         for (index, datum) in config.rrdatas.iter().enumerate() {
-            if !datum.contains('"') && rrdata::parts(&config.kind, datum).len() > 1 && datum != Report::UNKNOWN {
+            if rrdata::is_split_text(&config.kind, datum) && datum != Report::UNKNOWN {
                 let message = "Cloud DNS splits this text at its spaces, and readers join the parts without them. \
                                To keep the spaces, put escaped quotes around the text.";
                 report.warn(&format!("rrdatas.{index}"), message);
@@ -78,7 +82,12 @@ impl Resource for RecordSet {
     }
 
     fn create(zone: &Zone, plan: &RecordSetPlan) -> Result<RecordSetKey> {
-        let Some(change) = http::unless_gone(zone.change(&[], &[body(plan)]))? else {
+        let change = if zone.has_built_in(&plan.name, &plan.kind)? {
+            zone.revise(&plan.name, &plan.kind, |_| Some(body(plan)))
+        } else {
+            zone.change(&[], &[body(plan)]).map(Some)
+        };
+        let Some(change) = http::unless_gone(change)?.flatten() else {
             return Err(Error::new(format!("The managed zone {} does not exist.", zone.id())).at("managed_zone"));
         };
         let key = key(zone, &plan.name, &plan.kind);
@@ -104,38 +113,68 @@ impl Resource for RecordSet {
 
     fn delete(zone: &Zone, prior: RecordSetPrior) -> Result<()> {
         prior.deletion.permit(|| {
-            let Some(live) = zone.find_set(&prior.name, &prior.kind)? else { return Ok(()) };
-            if matches!(prior.kind.as_str(), "NS" | "SOA") && is_built_in(&live, &zone.get()?) {
+            if zone.has_built_in(&prior.name, &prior.kind)? {
                 host::warn("", "A zone cannot be without this record set, so it is forgotten but not deleted.");
+                host::leave_in_place();
                 return Ok(());
             }
-            zone.publish(&zone.change(&[live], &[])?)
+            zone.revise(&prior.name, &prior.kind, |_| None)?.map_or(Ok(()), |change| zone.publish(&change))
         })
     }
 }
 
-impl Update for RecordSet {
-    fn update(zone: &Zone, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
-        let old = zone.find_set(&prior.name, &prior.kind)?;
-        if changed.kind && zone.find_set(&plan.name, &plan.kind)?.is_some() {
-            let id = key(zone, &plan.name, &plan.kind).id;
-            return Err(
-                Error::new(format!("The record set {id} exists already. Import it, or delete it first.")).at("type")
-            );
+/// The live set with what has changed, so that data or a TTL that another tool keeps is not put back.
+fn updated(live: &Json, Change { plan, changed, .. }: &Change<RecordSet>) -> Json {
+    if live.is_null() || changed.kind {
+        return body(plan);
+    }
+    let mut changes = json!({});
+    if changed.ttl {
+        changes["ttl"] = json!(plan.ttl.unwrap_or_default());
+    }
+    if changed.rrdatas {
+        changes["rrdatas"] = json!(plan.rrdatas);
+        changes["routingPolicy"] = Json::Null;
+    }
+    changes["signatureRrdatas"] = Json::Null;
+    overlaid(live, changes)
+}
+
+/// Another resource may be giving up the planned name and type in the same apply.
+fn await_vacancy(zone: &Zone, plan: &RecordSetPlan) -> Result<()> {
+    for attempt in 0..VACANCY_LOOKS {
+        if zone.find_set(&plan.name, &plan.kind)?.is_none() {
+            return Ok(());
         }
-        let change = zone.change(old.as_slice(), &[body(plan)]);
+        host::back_off(attempt, "another record set of that name and type to go")?;
+    }
+    let id = key(zone, &plan.name, &plan.kind).id;
+    Err(Error::new(format!("The record set {id} exists already. Import it, or delete it first.")).at("type"))
+}
+
+impl Update for RecordSet {
+    fn update(zone: &Zone, update: &Change<Self>) -> Result<()> {
+        let Change { prior, plan, changed, .. } = update;
+        if changed.kind {
+            await_vacancy(zone, plan)?;
+        }
+        let change = zone.revise(&prior.name, &prior.kind, |live| Some(updated(live, update)));
         // The type is part of the identity, so the state must follow a swap even if its answer was lost.
         if changed.kind && (change.is_ok() || matches!(zone.find_set(&plan.name, &plan.kind), Ok(Some(_)))) {
             let mut identity = key(zone, &plan.name, &plan.kind).to_value();
             identity.set("type", plan.kind.as_str());
             host::checkpoint(&identity);
         }
-        zone.publish(&change?)
+        change?.map_or(Ok(()), |change| zone.publish(&change))
     }
 }
 
 impl LookUp for RecordSet {
     fn look_up(zone: &Zone, plan: &RecordSetPlan) -> Result<Option<RecordSetKey>> {
+        // These belong to nobody else, and cannot be imported before their zone exists.
+        if zone.has_built_in(&plan.name, &plan.kind)? {
+            return Ok(None);
+        }
         Ok(zone.find_set(&plan.name, &plan.kind)?.map(|_| key(zone, &plan.name, &plan.kind)))
     }
 }

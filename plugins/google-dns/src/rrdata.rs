@@ -11,14 +11,23 @@ pub fn same(kind: &str, one: &[String], other: &[String]) -> bool {
     normal(one) == normal(other)
 }
 
-/// A datum as the API understands it. Only text has more than one part.
-pub fn parts(kind: &str, datum: &str) -> Vec<String> {
-    match kind {
-        "TXT" | "SPF" => strings(datum),
-        "AAAA" => vec![datum.parse::<Ipv6Addr>().map_or_else(|_| datum.into(), |address| address.to_string())],
-        "MX" | "DS" => vec![datum.to_lowercase()],
-        _ => vec![datum.into()],
-    }
+/// Whether it is text that has spaces and no quotes.
+pub fn is_split_text(kind: &str, datum: &str) -> bool {
+    matches!(kind, "TXT" | "SPF") && !datum.contains('"') && strings(datum).len() > 1
+}
+
+/// A datum's fields as the API understands them.
+fn parts(kind: &str, datum: &str) -> Vec<String> {
+    let normal = |(position, field): (usize, String)| match (kind, position) {
+        ("AAAA", _) => field.parse::<Ipv6Addr>().map_or(field, |address| address.to_string()),
+        // Domain names, hexadecimal digits and CAA's tag have no case. Text and base64 have.
+        ("ALIAS" | "CNAME" | "DNAME" | "MX" | "NS" | "PTR" | "SOA" | "SRV" | "DS" | "SSHFP" | "TLSA", _)
+        | ("CAA" | "HTTPS" | "SVCB", 1)
+        | ("IPSECKEY", 3)
+        | ("NAPTR", 5) => field.to_lowercase(),
+        _ => field,
+    };
+    strings(datum).into_iter().enumerate().map(normal).collect()
 }
 
 /// Splits at white space outside quotes, and drops the quotes.

@@ -60,7 +60,7 @@ pub struct Identified {
 
 impl Cloud {
     pub fn group(&self, id: &str) -> Result<LiveGroup> {
-        member(about(id, self.neutron.get(path!("/security-groups/{}", id)))?, "security_group")
+        member(self.neutron.get(path!("/security-groups/{}", id)).ok()?, "security_group")
     }
 
     pub fn groups_named(&self, name: &str) -> Result<Vec<String>> {
@@ -80,7 +80,7 @@ impl Cloud {
     }
 
     pub fn delete_rule(&self, id: &str) -> Result<()> {
-        remove(id, self.neutron.delete(path!("/security-group-rules/{}", id)))
+        remove(self.neutron.delete(path!("/security-group-rules/{}", id)))
     }
 }
 
@@ -89,19 +89,9 @@ pub fn lock_rules(group_id: &str) -> Result<()> {
     host::lock(&format!("rules of {group_id}"))
 }
 
-/// Sends a request about one object. Only a 404 that names the object means that it is gone: a wrong endpoint
-/// answers 404 too.
-pub fn about(id: &str, request: Request) -> Result<Response> {
-    let response = request.send()?;
-    if response.status == 404 && !response.text().contains(id) {
-        bail!("the API answered 404 without naming {id}; check the endpoint, and that the project may see the object");
-    }
-    response.ok()
-}
-
 /// Sends a delete, for which an object that has gone already is a success.
-pub fn remove(id: &str, request: Request) -> Result<()> {
-    http::unless_gone(about(id, request)).map(drop)
+pub fn remove(request: Request) -> Result<()> {
+    http::unless_gone(request.ok()).map(drop)
 }
 
 /// What a reply wraps in `name`.

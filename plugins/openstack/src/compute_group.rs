@@ -1,7 +1,7 @@
 use serde::Deserialize;
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Cloud, Identified, about, lock_rules, member, remove};
+use crate::api::{Cloud, Identified, lock_rules, member, remove};
 use crate::compute_rule::{ComputeRule, NovaRule};
 
 /// A security group with its inbound rules, managed through Nova.
@@ -33,12 +33,12 @@ struct NovaGroup {
     rules: Vec<NovaRule>,
 }
 
-fn body(plan: &ComputeGroupPlan) -> Json {
-    json!({ "security_group": { "name": plan.name, "description": plan.description } })
+fn body(name: &str, description: &str) -> Json {
+    json!({ "security_group": { "name": name, "description": description } })
 }
 
 fn fetch(cloud: &Cloud, id: &str) -> Result<NovaGroup> {
-    member(about(id, cloud.nova.get(path!("/os-security-groups/{}", id)))?, "security_group")
+    member(cloud.nova.get(path!("/os-security-groups/{}", id)).ok()?, "security_group")
 }
 
 /// Nova gives a source group only by its name, which may repeat, so its id comes from Neutron.
@@ -54,8 +54,9 @@ fn blocks(cloud: &Cloud, id: &str, rules: Vec<NovaRule>) -> Result<Vec<ComputeRu
 }
 
 /// Adds before it deletes, so that traffic which both the old and the new rules admit is never cut off.
-/// It reads first even in a create, because a cloud may give new groups inbound rules.
-fn set_rules(cloud: &Cloud, id: &str, plan: &ComputeGroupPlan) -> Result<()> {
+/// It reads first even in a create, because a cloud may give new groups inbound rules. An update leaves alone
+/// a rule that is not among the `prior` ones, which another tool has added since the plan.
+fn set_rules(cloud: &Cloud, id: &str, prior: Option<&[ComputeRule]>, plan: &ComputeGroupPlan) -> Result<()> {
     let Some(wanted) = plan.rule.as_deref().filter(|rules| !rules.is_empty()) else { return Ok(()) };
     lock_rules(id)?;
     let live = &blocks(cloud, id, fetch(cloud, id)?.rules)?;
@@ -63,8 +64,9 @@ fn set_rules(cloud: &Cloud, id: &str, plan: &ComputeGroupPlan) -> Result<()> {
     for rule in wanted.iter().filter(|rule| !is_among(rule, live)) {
         cloud.nova.post("/os-security-group-rules").json(&rule.request(id)).ok()?;
     }
-    let mut unwanted = live.iter().filter(|rule| !is_among(rule, wanted));
-    unwanted.try_for_each(|rule| remove(&rule.id, cloud.nova.delete(path!("/os-security-group-rules/{}", rule.id))))
+    let mut unwanted =
+        live.iter().filter(|rule| !is_among(rule, wanted) && prior.is_none_or(|prior| is_among(rule, prior)));
+    unwanted.try_for_each(|rule| remove(cloud.nova.delete(path!("/os-security-group-rules/{}", rule.id))))
 }
 
 impl Resource for ComputeGroup {
@@ -81,11 +83,11 @@ impl Resource for ComputeGroup {
             let all: Vec<NovaGroup> = member(cloud.nova.get("/os-security-groups").ok()?, "security_groups")?;
             Ok(all.into_iter().filter(|group| group.name == plan.name).map(|group| group.id).collect())
         };
-        let request = cloud.nova.post("/os-security-groups").json(&body(plan));
+        let request = cloud.nova.post("/os-security-groups").json(&body(&plan.name, &plan.description));
         let make = || Ok(member::<Identified>(request.ok()?, "security_group")?.id);
         let key = ComputeGroupKey { id: host::create_among(&plan.name, namesakes, make)? };
         Self::checkpoint(&key);
-        set_rules(cloud, &key.id, plan)?;
+        set_rules(cloud, &key.id, None, plan)?;
         Ok(key)
     }
 
@@ -107,15 +109,20 @@ impl Resource for ComputeGroup {
     }
 
     fn delete(cloud: &Cloud, prior: ComputeGroupPrior) -> Result<()> {
-        remove(&prior.id, cloud.nova.delete(path!("/os-security-groups/{}", prior.id)))
+        remove(cloud.nova.delete(path!("/os-security-groups/{}", prior.id)))
     }
 }
 
 impl Update for ComputeGroup {
     fn update(cloud: &Cloud, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
         if changed.name || changed.description {
-            about(&prior.id, cloud.nova.put(path!("/os-security-groups/{}", prior.id)).json(&body(plan)))?;
+            // Nova demands both.
+            let live = fetch(cloud, &prior.id)?;
+            let name = if changed.name { &plan.name } else { &live.name };
+            let description =
+                if changed.description { &plan.description } else { &live.description.unwrap_or_default() };
+            cloud.nova.put(path!("/os-security-groups/{}", prior.id)).json(&body(name, description)).ok()?;
         }
-        if changed.rule { set_rules(cloud, &prior.id, plan) } else { Ok(()) }
+        if changed.rule { set_rules(cloud, &prior.id, Some(&prior.rule), plan) } else { Ok(()) }
     }
 }

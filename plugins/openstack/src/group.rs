@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Cloud, Identified, about, lock_rules, member, remove, wrapped};
+use crate::api::{Cloud, Identified, lock_rules, member, remove, wrapped};
 
 /// A Neutron security group. Its rules are resources of their own.
 #[derive(Schema)]
@@ -23,14 +23,15 @@ pub struct Group {
     /// The project that owns the group. Only an administrator may name another than the login's.
     #[tf(replace, optional, computed)]
     tenant_id: String,
-    /// Whether to delete the rules that a new group comes with, which let all traffic out.
-    #[tf(replace, unreturned)]
+    /// Whether to delete the rules that a new group comes with, which let all traffic out. A change replaces the
+    /// group, unless it is to `true` and the group has none of them, as after an import.
+    #[tf(unreturned)]
     delete_default_rules: Option<bool>,
     /// Whether replies to permitted traffic pass without a rule of their own. Neutron's default is true.
     #[tf(optional, computed)]
     stateful: Option<bool>,
     /// The tags that this configuration manages. Tags added by other means are kept.
-    #[tf(set, max_length = 255)]
+    #[tf(set, min_length = 1, max_length = 255)]
     tags: Vec<String>,
     /// Every tag that the group has.
     #[tf(computed, set, may_be_empty, changes_with = "tags")]
@@ -43,6 +44,17 @@ fn set_tags(cloud: &Cloud, id: &str, tags: BTreeSet<&String>) -> Result<()> {
 
 impl Resource for Group {
     type Api = Cloud;
+
+    fn plan(cloud: &Cloud, draft: &mut Draft<Self>) -> Result<()> {
+        let Some(prior) = draft.prior.as_ref().filter(|_| draft.changed.delete_default_rules) else { return Ok(()) };
+        // Only the rules that Neutron makes itself have no description, not even an empty one.
+        let is_met = draft.plan.delete_default_rules == Some(true)
+            && cloud.group(&prior.id)?.security_group_rules.iter().all(|rule| rule.description.is_some());
+        if !is_met {
+            draft.replace("delete_default_rules");
+        }
+        Ok(())
+    }
 
     fn create(cloud: &Cloud, plan: &GroupPlan) -> Result<GroupKey> {
         let fields = json!({
@@ -79,7 +91,7 @@ impl Resource for Group {
     }
 
     fn delete(cloud: &Cloud, prior: GroupPrior) -> Result<()> {
-        remove(&prior.id, cloud.neutron.delete(path!("/security-groups/{}", prior.id)))
+        remove(cloud.neutron.delete(path!("/security-groups/{}", prior.id)))
     }
 }
 
@@ -93,7 +105,7 @@ impl Update for Group {
                 "stateful": plan.stateful.filter(|_| changed.stateful),
             });
             let request = cloud.neutron.put(path!("/security-groups/{}", prior.id));
-            about(&prior.id, request.json(&wrapped("security_group", fields)))?;
+            request.json(&wrapped("security_group", fields)).ok()?;
         }
         if changed.tags {
             let live = cloud.group(&prior.id)?;

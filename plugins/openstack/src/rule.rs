@@ -1,6 +1,6 @@
 use tfwasm_sdk::prelude::*;
 
-use crate::api::{Cloud, Identified, LiveRule, about, lock_rules, member, wrapped};
+use crate::api::{Cloud, Identified, LiveRule, lock_rules, member, wrapped};
 use crate::traffic::{self, Protocol};
 
 /// One rule of a Neutron security group. Rules cannot be edited, so every change replaces it.
@@ -33,7 +33,7 @@ pub struct Rule {
     /// The first port, or for ICMP the type. Unset or 0, any matches.
     #[tf(replace, optional, computed)]
     port_range_min: Option<u16>,
-    /// The last port, or for ICMP the code. Unset or 0, any matches.
+    /// The last port, or for ICMP the code. Unset, any matches, and so does 0 unless it is the code of a type.
     #[tf(replace, optional, computed)]
     port_range_max: Option<u16>,
     /// The addresses at the other end, as a CIDR or one address.
@@ -58,6 +58,13 @@ fn nonzero(port: Option<u16>) -> Option<u16> {
 
 fn ports(min: Option<u16>, max: Option<u16>) -> (Option<u16>, Option<u16>) {
     traffic::ports(nonzero(min), nonzero(max))
+}
+
+/// The ports as a create sends them. After an ICMP type, 0 is a code like any other.
+fn requested_ports(plan: &RulePlan) -> (Option<u16>, Option<u16>) {
+    let min = nonzero(plan.port_range_min);
+    let has_type = min.is_some() && protocol(&plan.protocol).is_icmp();
+    (min, if has_type { plan.port_range_max } else { nonzero(plan.port_range_max) })
 }
 
 fn protocol(text: &Option<String>) -> Protocol {
@@ -99,14 +106,15 @@ impl Resource for Rule {
     }
 
     fn create(cloud: &Cloud, plan: &RulePlan) -> Result<RuleKey> {
+        let (min, max) = requested_ports(plan);
         let fields = json!({
             "security_group_id": plan.security_group_id,
             "description": plan.description,
             "direction": plan.direction,
             "ethertype": plan.ethertype,
             "protocol": plan.protocol,
-            "port_range_min": nonzero(plan.port_range_min),
-            "port_range_max": nonzero(plan.port_range_max),
+            "port_range_min": min,
+            "port_range_max": max,
             "remote_ip_prefix": plan.remote_ip_prefix,
             "remote_group_id": plan.remote_group_id,
             "remote_address_group_id": plan.remote_address_group_id,
@@ -118,11 +126,15 @@ impl Resource for Rule {
     }
 
     fn read(cloud: &Cloud, prior: RulePrior) -> Result<Option<Rule>> {
-        let reply = about(&prior.id, cloud.neutron.get(path!("/security-group-rules/{}", prior.id)))?;
+        let reply = cloud.neutron.get(path!("/security-group-rules/{}", prior.id)).ok()?;
         let live: LiveRule = member(reply, "security_group_rule")?;
         let (known, found) = ((prior.port_range_min, prior.port_range_max), (live.port_range_min, live.port_range_max));
         let (min, max) = if ports(known.0, known.1) == ports(found.0, found.1) { known } else { found };
         let is_respelt = protocol(&prior.protocol) == protocol(&live.protocol);
+        // Neutron counts the whole Internet and no prefix as one rule, so a cloud may store either.
+        let has_other_remote = live.remote_group_id.is_some() || live.remote_address_group_id.is_some();
+        let anywhere =
+            prior.remote_ip_prefix.clone().filter(|_| prefix(&prior.remote_ip_prefix).is_none() && !has_other_remote);
         Ok(Some(Rule {
             id: live.id,
             region: cloud.region.clone(),
@@ -133,7 +145,7 @@ impl Resource for Rule {
             protocol: if is_respelt { prior.protocol.map(|name| name.to_ascii_lowercase()) } else { live.protocol },
             port_range_min: Some(min.unwrap_or_default()),
             port_range_max: Some(max.unwrap_or_default()),
-            remote_ip_prefix: live.remote_ip_prefix,
+            remote_ip_prefix: live.remote_ip_prefix.or(anywhere),
             remote_group_id: live.remote_group_id,
             remote_address_group_id: live.remote_address_group_id,
             tenant_id: live.project_id.or(live.tenant_id).unwrap_or_default(),
@@ -149,11 +161,11 @@ impl Resource for Rule {
 impl LookUp for Rule {
     fn look_up(cloud: &Cloud, plan: &RulePlan) -> Result<Option<RuleKey>> {
         let group = http::unless_gone(cloud.group(&plan.security_group_id))?;
+        let (min, max) = requested_ports(plan);
         let is_twin = |live: &LiveRule| {
             (&live.direction, &live.ethertype) == (&plan.direction, &plan.ethertype)
                 && protocol(&live.protocol) == protocol(&plan.protocol)
-                && traffic::ports(live.port_range_min, live.port_range_max)
-                    == ports(plan.port_range_min, plan.port_range_max)
+                && traffic::ports(live.port_range_min, live.port_range_max) == traffic::ports(min, max)
                 && prefix(&live.remote_ip_prefix) == prefix(&plan.remote_ip_prefix)
                 && live.remote_group_id == plan.remote_group_id
                 && live.remote_address_group_id == plan.remote_address_group_id
@@ -176,10 +188,8 @@ fn validate_ports(config: &RulePlan, report: &Report) {
         if min.max(max) > Some(255) || (min.is_none() && max.is_some()) {
             refuse("for ICMP, `port_range_min` is a type from 1 to 255, and `port_range_max` a code up to 255");
         }
-        for (name, given) in [("port_range_min", config.port_range_min), ("port_range_max", config.port_range_max)] {
-            if given == Some(0) {
-                report.warn(name, "0 is not sent, so the rule matches any ICMP type or code here; leave it out");
-            }
+        if config.port_range_min == Some(0) {
+            report.warn("port_range_min", "0 stands for any ICMP type, as in the original provider; leave it out");
         }
     } else if min.or(max).is_some() && !protocol.has_ports() {
         refuse("ports need a `protocol` that has them: tcp, udp, sctp, dccp or udplite");

@@ -2,10 +2,12 @@ use tfwasm_sdk::prelude::*;
 
 use crate::api::{Project, keep_missing_region};
 use crate::parts::{Listener, NAME, Network, Options, Pool};
-use crate::{rules, translate, wire};
+use crate::{health, rules, translate, wire};
 
 /// How often an update starts again because someone else changed the balancer at the same moment.
 const CONFLICTS: u32 = 5;
+/// How often a create looks whether the balancer that has its address is being deleted: for about ten seconds.
+const HOLDER_LOOKS: u32 = 6;
 
 /// A network load balancer, which passes TCP and UDP traffic to pools of servers.
 #[derive(Schema)]
@@ -73,16 +75,19 @@ impl Resource for Balancer {
     }
 
     fn create(project: &Project, plan: &BalancerPlan) -> Result<BalancerKey> {
+        if let Some(address) = &plan.external_address {
+            await_address(project, address)?;
+        }
         project.post("/load-balancers", &translate::request(plan)?)?;
         let key = BalancerKey { id: project.id_of(&plan.name) };
         Self::checkpoint(&key);
-        await_ready(project, &plan.name)?;
+        health::await_settled(project, &plan.name, &Json::Null)?;
         Ok(key)
     }
 
     fn read(project: &Project, prior: BalancerPrior) -> Result<Option<Balancer>> {
         let Some(live) = project.balancer(&prior.name)? else { return Ok(None) };
-        if let Some(trouble) = trouble(&live) {
+        if let Some(trouble) = health::trouble(&live) {
             host::warn("", &trouble);
         }
         translate::state(&live, project.id_of(&prior.name), project.region.clone(), prior).map(Some)
@@ -98,18 +103,20 @@ impl Resource for Balancer {
 }
 
 impl Update for Balancer {
-    fn update(project: &Project, Change { plan, .. }: &Change<Self>) -> Result<()> {
-        for attempt in 0.. {
-            let body = translate::replacement(plan, &existing(project, &plan.name)?)?;
+    fn update(project: &Project, Change { prior, plan, .. }: &Change<Self>) -> Result<()> {
+        let mut attempt = 0;
+        loop {
+            let before = existing(project, &plan.name)?;
+            let body = translate::replacement(prior, plan, &before)?;
             match project.request("PUT", path!("/load-balancers/{}", plan.name)).json(&body).ok() {
                 Err(error) if error.status == Some(409) && attempt < CONFLICTS => {
                     host::back_off(attempt, "another change to the load balancer to end")?;
+                    attempt += 1;
                 }
                 Err(error) => return Err(error),
-                Ok(_) => break,
+                Ok(_) => return health::await_settled(project, &plan.name, &before),
             }
         }
-        await_ready(project, &plan.name)
     }
 }
 
@@ -125,22 +132,18 @@ fn existing(project: &Project, name: &str) -> Result<Json> {
         .ok_or_else(|| Error::new(format!("the load balancer {name} has been deleted by other means")))
 }
 
-fn await_ready(project: &Project, name: &str) -> Result<()> {
-    poll("the load balancer to be ready", || {
-        let live = existing(project, name)?;
-        match trouble(&live) {
-            Some(trouble) => Err(Error::new(trouble)),
-            None => Ok((live["status"] == "STATUS_READY").then_some(())),
+/// The same apply may be deleting the balancer that has the address, and the new one would end in an error.
+fn await_address(project: &Project, address: &str) -> Result<()> {
+    for attempt in 0.. {
+        // The list is only a precaution, so an account that may not read it goes ahead.
+        let list = project.request("GET", "/load-balancers").query("pageSize", 1000).fetch::<Json>();
+        let all = list.unwrap_or_default();
+        match wire::items(&all["loadBalancers"]).iter().find(|other| other["externalAddress"] == address) {
+            Some(holder) if holder["status"] == "STATUS_TERMINATING" || attempt < HOLDER_LOOKS => {
+                host::back_off(attempt, "another load balancer to give up the external address")?;
+            }
+            _ => break,
         }
-    })
-}
-
-/// Why the balancer does not work. The API checks addresses only after it has accepted a request.
-fn trouble(live: &Json) -> Option<String> {
-    let text = |json: &Json| json.as_str().unwrap_or_default().to_owned();
-    let reason = |error: &Json| format!("\n- {}: {}", text(&error["type"]), text(&error["description"]));
-    let (status, reasons) =
-        (text(&live["status"]), wire::items(&live["errors"]).iter().map(reason).collect::<String>());
-    let is_broken = !reasons.is_empty() || ["STATUS_ERROR", "STATUS_TERMINATING"].contains(&status.as_str());
-    is_broken.then(|| format!("the load balancer {} exists, but is in {status}{reasons}", text(&live["name"])))
+    }
+    Ok(())
 }

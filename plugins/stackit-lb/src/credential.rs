@@ -88,7 +88,15 @@ impl Resource for Credential {
 }
 
 impl Update for Credential {
-    fn update(project: &Project, Change { prior, plan, .. }: &Change<Self>) -> Result<()> {
-        project.request("PUT", path!("/credentials/{}", prior.credentials_ref)).json(&body(plan)).ok().map(drop)
+    fn update(project: &Project, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
+        let path = path!("/credentials/{}", prior.credentials_ref);
+        let (live, mut body) = (project.request("GET", &path).fetch::<Json>()?, body(plan));
+        // The password is always sent, since the API may take a missing one for an empty one.
+        for (name, is_changed) in [("displayName", changed.display_name), ("username", changed.username)] {
+            if !is_changed {
+                body[name] = member(&live["credential"], name)?.into();
+            }
+        }
+        project.request("PUT", path).json(&body).ok().map(drop)
     }
 }

@@ -3,6 +3,7 @@
 mod api;
 mod balancer;
 mod credential;
+mod health;
 mod parts;
 mod rules;
 mod translate;

@@ -52,6 +52,7 @@ impl Listener {
 #[derive(Schema)]
 pub struct ServerName {
     /// A domain name.
+    #[tf(min_length = 1)]
     name: Option<String>,
 }
 

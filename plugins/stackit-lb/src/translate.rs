@@ -20,9 +20,37 @@ pub fn request(plan: &BalancerPlan) -> Result<Json> {
     Ok(body)
 }
 
-/// An update replaces the whole balancer, so what has no attribute is carried over from `live`.
-pub fn replacement(plan: &BalancerPlan, live: &Json) -> Result<Json> {
-    let mut body = request(plan)?;
+/// `live` with the difference between `old` and `new`. Pools are matched by name, and other lists are taken whole.
+fn merged(old: &Json, new: &Json, live: &Json) -> Json {
+    match new {
+        _ if old == new => live.clone(),
+        Json::Object(members) => {
+            let names = members.keys().chain(live.as_object().into_iter().flat_map(|members| members.keys()));
+            let all = names.map(|name| (name.clone(), merged(&old[name], &new[name], &live[name])));
+            all.filter(|(_, member)| !member.is_null()).collect()
+        }
+        Json::Array(pools) if pools.iter().all(|pool| pool.get("targets").is_some()) => {
+            let merged_pool = |pool: &Json| match (namesake(old, pool), namesake(live, pool)) {
+                (Some(old), Some(live)) => merged(old, pool, live),
+                _ => pool.clone(),
+            };
+            pools.iter().map(merged_pool).collect()
+        }
+        _ => new.clone(),
+    }
+}
+
+fn namesake<'a>(pools: &'a Json, pool: &Json) -> Option<&'a Json> {
+    wire::items(pools).iter().find(|other| other["name"] == pool["name"])
+}
+
+/// An update replaces the whole balancer, so what it does not change, and what has no attribute, is carried over
+/// from `live`. Another tool may be keeping the targets, for one.
+pub fn replacement(prior: &BalancerPrior, plan: &BalancerPlan, live: &Json) -> Result<Json> {
+    let prior = prior.to_value();
+    let current = state(live, String::new(), plan.region.clone(), Convert::from_value(&prior)?)?.to_value();
+    let request_for = |state: &Value| request(&Convert::from_value(state)?);
+    let mut body = merged(&request_for(&prior)?, &request(plan)?, &request_for(&current)?);
     body["version"] = live["version"].clone();
     let labels = live["labels"].as_object().into_iter().flatten();
     for (name, label) in labels.filter(|(name, _)| !name.starts_with("stackit-")) {
@@ -33,9 +61,7 @@ pub fn replacement(plan: &BalancerPlan, live: &Json) -> Result<Json> {
         body.as_object_mut().map(|members| members.remove("externalAddress"));
     }
     for pool in body["targetPools"].as_array_mut().into_iter().flatten() {
-        let Some(old) = wire::items(&live["targetPools"]).iter().find(|old| old["name"] == pool["name"]) else {
-            continue;
-        };
+        let Some(old) = namesake(&live["targetPools"], pool) else { continue };
         for name in ["altPort", "httpHealthChecks"] {
             if !wire::is_empty(&old["activeHealthCheck"][name]) {
                 pool["activeHealthCheck"][name] = old["activeHealthCheck"][name].clone();

@@ -8,6 +8,7 @@ Knobs, as plain attributes:
 
     operation_polls   how many requests for an operation or its target see it unfinished (1)
     early_waits       how many `/wait` calls on an operation return before it is DONE (0)
+    late_conflicts    whether a disk or address in use is reported by the operation, and not at once (False)
     change_polls      how many polls of a DNS change or zone operation see it pending (0; the write always does)
     failures          {"instances.insert": "QUOTA_EXCEEDED"}: the next such operation ends DONE with that error code
     page_size         the most items on a page, whatever `maxResults` says (500)

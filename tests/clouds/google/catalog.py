@@ -23,9 +23,15 @@ DISK_TYPES = {"pd-standard", "pd-balanced", "pd-ssd", "pd-extreme", "local-ssd"}
     f"hyperdisk-{kind}" for kind in ("balanced", "extreme", "throughput", "ml")
 }
 _MACHINE_TYPE = (
-    r"f1-micro|g1-small|e2-(micro|small|medium)|((e2|n2|n2d)-)?custom-\d+-\d+(-ext)?"
+    r"f1-micro|g1-small|e2-(micro|small|medium)|c3-standard-(4|8)-lssd|z3-highmem-88|((e2|n2|n2d)-)?custom-\d+-\d+(-ext)?"
     r"|(e2|n1|n2|n2d|n4|c2|c3|c4|t2a|t2d)-(standard|highmem|highcpu)-(1|2|4|8|16|32|64)"
 )
+# The MB for each vCPU of the types that a custom one of that size turns into. Source: the note on `machine_type` in
+# hashicorp/google's page on google_compute_instance; which sizes are converted is assumed.
+_STANDARD_SIZES = {"n1-standard": 3840, "n2-standard": 4096, "n2-highmem": 8192, "e2-standard": 4096}
+# The GB of each local SSD that a type brings unasked. Sources: hashicorp/terraform-provider-google issue 19648 and
+# GoogleCloudPlatform/cloud-foundation-fabric issue 4148.
+OWN_SSDS = {"c3-standard-4-lssd": [375], "c3-standard-8-lssd": [375] * 2, "z3-highmem-88": [3000] * 12}
 
 
 def check_place(scope: str, place: str) -> None:
@@ -40,6 +46,10 @@ def machine_type(write: Write) -> str:
     if not re.fullmatch(_MACHINE_TYPE, last(path)):
         why = f"Machine type with name '{last(path)}' does not exist in zone '{write.place}'."
         raise invalid("resource.machineType", given, why)
+    if custom := re.fullmatch(r"(?:(\w+)-)?custom-(\d+)-(\d+)", last(path)):
+        for kind, memory in _STANDARD_SIZES.items():
+            if kind.startswith(f"{custom[1] or 'n1'}-") and int(custom[2]) * memory == int(custom[3]):
+                path = path.replace(custom[0], f"{kind}-{custom[2]}")
     return LINK + path
 
 

@@ -45,6 +45,10 @@ def insert(write: Write) -> None:
         "networkInterfaces": [],
     }
     _configure(write)
+    asked = [disk for disk in body["disks"] if disk.get("type") == "SCRATCH"]
+    if own := catalog.OWN_SSDS.get(links.last(write.target["machineType"])):
+        brought = [{"type": "SCRATCH", "interface": "NVME", "autoDelete": True, "diskSizeGb": str(gb)} for gb in own]
+        body["disks"] = [disk for disk in body["disks"] if disk not in asked] + brought
     for index, disk in enumerate(body["disks"]):
         attachments.attach(write, f"resource.disks[{index}]", disk)
     for index, interface in enumerate(body["networkInterfaces"]):
@@ -108,11 +112,19 @@ def start(write: Write) -> None:
     _move(write, ("TERMINATED",), "RUNNING", "lastStartTimestamp")
 
 
+def _require_choice_for_ssds(write: Write) -> None:
+    """Sources: the discovery document, and the reply that skypilot-org/skypilot issue 2586 quotes."""
+    if "discardLocalSsd" not in write.query and any(disk["type"] == "SCRATCH" for disk in write.target["disks"]):
+        raise Refusal(400, "badRequest", "VM has a Local SSD attached but an undefined value for `discard-local-ssd`.")
+
+
 def stop(write: Write) -> None:
+    _require_choice_for_ssds(write)
     _move(write, ("RUNNING", "SUSPENDED"), "TERMINATED", "lastStopTimestamp")
 
 
 def suspend(write: Write) -> None:
+    _require_choice_for_ssds(write)
     _move(write, ("RUNNING",), "SUSPENDED", "lastSuspendedTimestamp")
 
 

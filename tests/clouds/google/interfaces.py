@@ -1,5 +1,7 @@
 """The network interfaces of an instance, and their access configs."""
 
+import ipaddress
+
 from clouds.google import addresses, fingerprints, links
 from clouds.google.errors import LateRefusal, in_use, invalid
 from clouds.google.instance_settings import require_stopped
@@ -15,8 +17,9 @@ def add(write: Write, field: str, given: Json) -> None:
     interface |= _placement(write, field, given)
     if any(other["network"] == interface["network"] for other in others):
         raise invalid(f"{field}.network", interface["network"], "Each interface must be in a network of its own.")
-    for key in ("nicType", "queueCount", "aliasIpRanges"):
+    for key in ("nicType", "queueCount"):
         put(interface, key, given.get(key))
+    put(interface, "aliasIpRanges", _placed(given.get("aliasIpRanges", []), write.serial))
     others.append(interface)
     for index, config in enumerate(given.get("accessConfigs", [])):
         _add_access(write, f"{field}.accessConfigs[{index}]", interface, config)
@@ -125,4 +128,22 @@ def update(write: Write) -> None:
             given["subnetwork"] = interface["subnetwork"]
         interface |= _placement(write, "resource", given)
     if "aliasIpRanges" in given:
-        put(interface, "aliasIpRanges", given["aliasIpRanges"])
+        ranges = _placed(given["aliasIpRanges"], write.serial)
+        old, new = ({each["ipCidrRange"] for each in side} for side in (interface.get("aliasIpRanges", []), ranges))
+        # Source: hashicorp/google's resource_compute_instance.go, which removes first unless the network changes.
+        if old - new and new - old and not moves:
+            raise invalid("resource.aliasIpRanges", "", "Cannot simultaneously add and remove alias IP ranges.")
+        put(interface, "aliasIpRanges", ranges)
+
+
+def _placed(ranges: list[Json], serial: int) -> list[Json]:
+    """A bare size gets a new block each time it is sent, and a bare address its /32."""
+    placed = []
+    for index, each in enumerate(ranges):
+        block = each.get("ipCidrRange", "")
+        block = f"10.{201 + index}.{serial % 256}.0{block}" if block.startswith("/") else block
+        try:
+            placed.append({**each, "ipCidrRange": str(ipaddress.IPv4Network(block))})
+        except ValueError as error:
+            raise invalid("resource.aliasIpRanges", block, "Must be a CIDR range.") from error
+    return placed

@@ -140,6 +140,7 @@ class Google(Cloud):
         self.state = State()
         self.operation_polls = 1
         self.early_waits = 0
+        self.late_conflicts = False
         self.change_polls = 0
         self.failures: dict[str, str] = {}
         self.page_size = 500
@@ -160,5 +161,10 @@ class Google(Cloud):
             "centos-cloud/centos-stream-9": ["centos-stream-9-v20260610"],
             "cos-cloud/cos-stable": ["cos-stable-121-18867-90-38"],
             "rocky-linux-cloud/rocky-linux-9": ["rocky-linux-9-v20260610"],
+            # Not named after their families. Source: the cases of hashicorp/google's DiskImageDiffSuppress.
+            "windows-cloud/windows-2019": ["windows-server-2019-dc-v20260610"],
+            "windows-cloud/windows-2022": ["windows-server-2022-dc-v20260610"],
+            "windows-sql-cloud/sql-std-2019-win-2022": ["sql-2019-standard-windows-2022-dc-v20260610"],
+            "fedora-coreos-cloud/fedora-coreos-stable": ["fedora-coreos-43-20260610-3-0-gcp-x86-64"],
             f"{PROJECT}/golden": ["golden-v1", "golden-v2"],
         }

@@ -1,6 +1,5 @@
 """Compute's operations: a write is tried when it arrives, and done some requests later."""
 
-import contextlib
 import copy
 import http
 import re
@@ -50,8 +49,12 @@ def repeated(cloud: Google, path: str, query: dict[str, str]) -> Json | None:
 def start(write: Write, verb: str, action: Callable[[Write], None], passing_status: str | None, user: str) -> Json:
     cloud, path = write.cloud, write.path
     trial = _copied(write)
-    with contextlib.suppress(LateRefusal):
+    try:
         action(trial)
+    except Refusal as refusal:
+        is_late_conflict = cloud.late_conflicts and refusal.reason == "resourceInUseByAnotherResource"
+        if not isinstance(refusal, LateRefusal) and not is_late_conflict:
+            raise
     scope, collection, _ = path.rsplit("/", 2)
     name = f"operation-{1782864000000 + write.serial}-{uuid_of(write.serial)[:18]}"
     shown = {

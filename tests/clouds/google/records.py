@@ -38,7 +38,10 @@ def _datum(field: str, kind: str, text: str) -> str:
         if any(len(re.sub(r"\\(\d{3}|.)", "x", part).encode()) > 255 + 2 for part in strings):
             raise dns_invalid(field, text)
         return " ".join(strings)
-    return {"MX": text.lower(), "DS": text.upper()}.get(kind, text)
+    # Source: octodns/octodns issue 322, which shows MX and says that most types are alike. The others are assumed.
+    if kind in ("MX", "CNAME", "NS", "PTR", "SRV", "SOA"):
+        return text.lower()
+    return text.upper() if kind == "DS" else text
 
 
 def _stored(zone: Zone, field: str, given: Json) -> Json:

@@ -4,6 +4,8 @@ Knobs, as attributes of the stand-in:
 
     bad_addresses       public or target addresses that give STATUS_ERROR after a 200 (192.0.2.66, 203.0.113.66)
     pending_reads       how many reads show STATUS_PENDING after a create or an update (2)
+    keeps_errors        whether `errors` stay after an update until it has settled; no source tells (False)
+    exclusive_addresses whether a new balancer fails on a public address that another has; assumed (False)
     terminating_reads   how many reads show STATUS_TERMINATING after a delete (1)
     empty_form          how empty values are sent: "observed", "absent", "null" or "zero" (see `messages.render`)
     fills_idle_timeouts whether listeners come back with the default idle timeout spelled out (False)
@@ -45,6 +47,16 @@ class StandIn(Cloud, Knobs):
         self.state = State()
         self._tokens = auth.Tokens(self)
         self._answered = 0
+
+    def stop_target(self, address: str) -> None:
+        """Switches a server off, which its balancers report as their own error.
+
+        Source: the reply in stackitcloud/terraform-provider-stackit issue 265. That a later stop counts is assumed.
+        """
+        self.bad_addresses.add(address)
+        for project in self.state.projects.values():
+            for balancer in project.balancers.values():
+                Balancers(self.state, project, self).settle(balancer)
 
     def environment(self) -> dict[str, str]:
         return {

@@ -43,6 +43,9 @@ class Balancers:
         if len(self.project.balancers) >= self.knobs.max_balancers:
             raise Refusal(429, "maximum number of load balancing servers reached")
         balancer = Balancer(self.state.next_number(), {"region": self.project.region})
+        if self.knobs.exclusive_addresses:
+            others = [other.value for other in self.project.balancers.values()]
+            balancer.taken_addresses = {other["externalAddress"] for other in others if "externalAddress" in other}
         self.project.balancers[wanted["name"]] = balancer
         return self._write(balancer, wanted)
 
@@ -126,7 +129,8 @@ class Balancers:
         return self._render(balancer)
 
     def _start_change(self, balancer: Balancer) -> None:
-        balancer.value |= {"version": self.state.next_version(), "status": "STATUS_PENDING", "errors": []}
+        errors = balancer.value.get("errors", []) if self.knobs.keeps_errors else []
+        balancer.value |= {"version": self.state.next_version(), "status": "STATUS_PENDING", "errors": errors}
         balancer.reads_left = self.knobs.pending_reads
 
     def _advance(self, name: str) -> None:
@@ -136,13 +140,13 @@ class Balancers:
         elif balancer.value["status"] == "STATUS_TERMINATING":
             del self.project.balancers[name]
         elif balancer.value["status"] == "STATUS_PENDING":
-            self._settle(balancer)
+            self.settle(balancer)
 
-    def _settle(self, balancer: Balancer) -> None:
+    def settle(self, balancer: Balancer) -> None:
         value = balancer.value
-        value["errors"] = _late_errors(value, self.knobs.bad_addresses)
+        value["errors"] = _late_errors(value, self.knobs.bad_addresses | balancer.taken_addresses)
         value["status"] = "STATUS_ERROR" if value["errors"] else "STATUS_READY"
-        if value["options"].get("privateNetworkOnly") and not value["errors"]:
+        if value["options"].get("privateNetworkOnly"):
             value["privateAddress"] = f"10.0.0.{balancer.number % 254 + 1}"
         for index, (member, side) in enumerate(_GROUPS.items()):
             group_id = f"0000000{index + 1}-0000-4000-8000-{balancer.number:012x}"

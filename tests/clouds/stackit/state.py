@@ -14,6 +14,8 @@ class Knobs:
         self.bad_addresses = {"192.0.2.66", "203.0.113.66"}
         self.pending_reads = 2
         self.terminating_reads = 1
+        self.keeps_errors = False
+        self.exclusive_addresses = False
         self.empty_form: EmptyForm = "observed"
         self.fills_idle_timeouts = False
         self.max_balancers = 10
@@ -29,6 +31,7 @@ class Balancer:
     number: int
     value: Json
     reads_left: int = 0  # before a passing status ends
+    taken_addresses: set[str] = field(default_factory=set)  # by others, when it was made
 
 
 @dataclass

@@ -1,6 +1,6 @@
 //! An instance's boot disk, attached disks and scratch disks.
 
-use google_core::json::Members;
+use google_core::json::{Members, patched};
 use google_core::labels::Labels;
 use google_core::links;
 use google_core::unsupported::REASON;
@@ -63,6 +63,10 @@ struct Contents {
     provisioned_throughput: Option<i64>,
 }
 
+pub fn is_scratch(attachment: &Json) -> bool {
+    attachment["type"] == "SCRATCH"
+}
+
 fn boot_attachment(instance: &Json) -> &Json {
     instance.items("disks").iter().find(|attachment| attachment.flag("boot")).unwrap_or(&Json::Null)
 }
@@ -93,17 +97,18 @@ impl BootDisk {
         })
     }
 
-    pub fn update(&self, instance: &Object) -> Result<()> {
+    pub fn update(&self, old: &BootDisk, instance: &Object) -> Result<()> {
         let live = instance.get()?;
         let attachment = boot_attachment(&live);
-        if attachment.flag("autoDelete") != self.auto_delete {
+        if self.auto_delete != old.auto_delete {
             let request = instance.call("POST", "setDiskAutoDelete").query("deviceName", attachment.text("deviceName"));
             instance.run(request.query("autoDelete", self.auto_delete))?;
         }
         let Some(contents) = &self.initialize_params else { return Ok(()) };
         let disk = Object::at(&attachment.text("source"))?;
         disk::grow(&disk, contents.size)?;
-        disk.set_labels(|_| contents.labels.clone())
+        let old_labels = old.initialize_params.as_ref().map(|old| old.labels.clone()).unwrap_or_default();
+        disk.set_labels(|live| patched(live.map("labels"), &old_labels, &contents.labels))
     }
 }
 
@@ -159,13 +164,19 @@ pub struct AttachedDisk {
 }
 
 impl AttachedDisk {
+    pub fn validate(&self, index: usize, report: &Report) {
+        if self.source.is_empty() {
+            report.error(&format!("attached_disk.{index}.source"), "It is blank. Name a disk, or leave the block out.");
+        }
+    }
+
     pub fn body(&self, zone: &Place) -> Json {
         json!({ "source": zone.refer(DISKS, &self.source), "deviceName": self.device_name, "mode": self.mode })
     }
 
     /// In the order of `prior`, and then the API's.
     pub fn read(instance: &Json, prior: &[AttachedDisk]) -> Vec<AttachedDisk> {
-        let attached = instance.items("disks").iter().filter(|item| !item.flag("boot") && item["type"] != "SCRATCH");
+        let attached = instance.items("disks").iter().filter(|item| !item.flag("boot") && !is_scratch(item));
         let one = |item: &Json| AttachedDisk {
             source: item.text("source"),
             device_name: item.optional("deviceName"),
@@ -183,16 +194,25 @@ impl AttachedDisk {
         links::same(&self.source, &live.source) && self.mode == live.mode && has_its_name
     }
 
-    /// Leaves alone each disk that is attached as planned, wherever it now stands in the list.
-    pub fn update(planned: &[AttachedDisk], instance: &Object) -> Result<()> {
+    /// Whether a new disk has taken the name of this one, which the state holds as attached.
+    pub fn is_replaced(&self, zone: &Place) -> Result<bool> {
+        let disk = Object::at(&zone.refer(DISKS, &self.source))?.find()?;
+        Ok(disk.is_some_and(|disk| disk.optional("lastAttachTimestamp").is_none() && disk.items("users").is_empty()))
+    }
+
+    /// Leaves alone each disk that is attached as planned, wherever it now stands in the list, and each that others
+    /// have attached or detached since the plan.
+    pub fn update(prior: &[AttachedDisk], planned: &[AttachedDisk], instance: &Object) -> Result<()> {
         let attached = AttachedDisk::read(&instance.get()?, &[]);
-        for old in attached.iter().filter(|old| !planned.iter().any(|new| new.is_met_by(old))) {
-            instance.run(
-                instance.call("POST", "detachDisk").query("deviceName", old.device_name.as_deref().unwrap_or_default()),
-            )?;
+        let is_ours = |live: &AttachedDisk| prior.iter().any(|old| links::same(&old.source, &live.source));
+        for old in attached.iter().filter(|live| is_ours(live) && !planned.iter().any(|new| new.is_met_by(live))) {
+            let device_name = old.device_name.as_deref().unwrap_or_default();
+            instance.run(instance.call("POST", "detachDisk").query("deviceName", device_name))?;
         }
-        for new in planned.iter().filter(|new| !attached.iter().any(|old| new.is_met_by(old))) {
-            instance.run(instance.post("attachDisk", new.body(&instance.place)))?;
+        for new in planned.iter().filter(|new| !attached.iter().any(|live| new.is_met_by(live))) {
+            if !prior.iter().any(|old| new.is_met_by(old)) || new.is_replaced(&instance.place)? {
+                instance.run(instance.post("attachDisk", new.body(&instance.place)))?;
+            }
         }
         Ok(())
     }
@@ -223,12 +243,18 @@ impl ScratchDisk {
         })
     }
 
-    pub fn read(instance: &Json) -> Vec<ScratchDisk> {
+    /// Whether the configuration says nothing that `own`, which came with the machine type, contradicts.
+    pub fn allows(&self, own: &ScratchDisk) -> bool {
+        self.interface == own.interface && (self.device_name.is_none() || self.device_name == own.device_name)
+    }
+
+    /// Local SSDs cannot be added later, so any past the first `asked` came with the machine type.
+    pub fn read(instance: &Json, asked: usize) -> Vec<ScratchDisk> {
         let one = |item: &Json| ScratchDisk {
             interface: item.text("interface"),
             device_name: item.optional("deviceName"),
             size: item.number("diskSizeGb").unwrap_or_default(),
         };
-        instance.items("disks").iter().filter(|item| item["type"] == "SCRATCH").map(one).collect()
+        instance.items("disks").iter().filter(|item| is_scratch(item)).take(asked).map(one).collect()
     }
 }

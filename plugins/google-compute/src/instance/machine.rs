@@ -121,6 +121,22 @@ impl Features {
         let members = json!(self).as_object().cloned().unwrap_or_default();
         members.into_iter().filter(|(_, value)| *value != 0).collect()
     }
+
+    /// As in the original, a standard monitoring unit and none are the same.
+    pub fn is_same(&self, other: &Features) -> bool {
+        let chosen = |features: &Features| {
+            let mut members = features.to_value().into_entries();
+            members.retain(|_, value| !value.is_zero() && value.as_str() != Some("STANDARD"));
+            members
+        };
+        chosen(self) == chosen(other)
+    }
+
+    pub fn read(live: &Json, prior: Option<Features>) -> Result<Option<Features>> {
+        let found: Option<Features> = block(live, prior.is_some())?;
+        let is_as_before = found.as_ref().zip(prior.as_ref()).is_some_and(|(found, prior)| found.is_same(prior));
+        Ok(if is_as_before { prior } else { found })
+    }
 }
 
 #[derive(Schema, Default, Serialize, Deserialize)]
@@ -130,6 +146,21 @@ pub struct Confidentiality {
     enable_confidential_compute: Option<bool>,
     /// The technology, such as `SEV` or `TDX`.
     confidential_instance_type: Option<String>,
+}
+
+impl Confidentiality {
+    /// Either member turns the encryption on, and the API may fill in the other.
+    pub fn read(live: &Json, prior: Option<Confidentiality>) -> Result<Option<Confidentiality>> {
+        let mut found: Option<Confidentiality> = block(live, prior.is_some())?;
+        if let Some((found, prior)) = found.as_mut().zip(prior) {
+            match (prior.enable_confidential_compute, prior.confidential_instance_type) {
+                (Some(true), None) => found.confidential_instance_type = None,
+                (asked @ (None | Some(false)), Some(_)) => found.enable_confidential_compute = asked,
+                _ => {}
+            }
+        }
+        Ok(found)
+    }
 }
 
 #[derive(Schema, Default, Serialize, Deserialize)]
@@ -161,6 +192,10 @@ impl Accelerator {
             kind: item.text("acceleratorType"),
             count: item.number("acceleratorCount").unwrap_or_default(),
         };
+        // Some machine types bring their own GPUs, also where a module asks for none.
+        if !prior.is_empty() && prior.iter().all(|one| one.count == 0) {
+            return prior;
+        }
         let mut found: Vec<_> = live.items("guestAccelerators").iter().map(one).collect();
         for (index, none) in prior.into_iter().enumerate().filter(|(_, one)| one.count == 0) {
             found.insert(index.min(found.len()), none);
@@ -184,7 +219,7 @@ struct Reservation {
     /// `compute.googleapis.com/reservation-name`, to choose by name.
     key: String,
     /// The names.
-    #[tf(required)]
+    #[tf(required, min_length = 1)]
     values: Vec<String>,
 }
 

@@ -1,6 +1,6 @@
 //! `metadata` and `metadata_startup_script`, which share the API's one list of items.
 
-use google_core::json::Members;
+use google_core::json::{Members, Texts, patched};
 use tfwasm_sdk::prelude::*;
 
 use super::{Instance, InstancePlan, InstancePrior};
@@ -27,16 +27,33 @@ pub fn plan(draft: &mut Draft<Instance>) {
     }
 }
 
+fn entries(metadata: &Texts, script: &Option<String>) -> Texts {
+    // An edited script is in both, and `metadata` has the one that the instance has.
+    let script = non_blank(script).map(|script| (SCRIPT.to_owned(), script.clone()));
+    script.into_iter().chain(metadata.clone()).collect()
+}
+
+fn live_entries(instance: &Json) -> Texts {
+    instance["metadata"].items("items").iter().map(|item| (item.text("key"), item.text("value"))).collect()
+}
+
+fn as_items(entries: &Texts) -> Vec<Json> {
+    entries.iter().map(|(key, value)| json!({ "key": key, "value": value })).collect()
+}
+
 pub fn items(plan: &InstancePlan) -> Vec<Json> {
-    let script = non_blank(&plan.metadata_startup_script).map(|script| (SCRIPT, script));
-    let entries = plan.metadata.iter().map(|(key, value)| (key.as_str(), value)).chain(script);
-    entries.map(|(key, value)| json!({ "key": key, "value": value })).collect()
+    as_items(&entries(&plan.metadata, &plan.metadata_startup_script))
+}
+
+/// The items after an update. Keys that it does not change stay as they are now, as gcloud's `ssh-keys` must.
+pub fn updated_items(instance: &Json, prior: &InstancePrior, plan: &InstancePlan) -> Vec<Json> {
+    let old = entries(&prior.metadata, &prior.metadata_startup_script);
+    as_items(&patched(live_entries(instance), &old, &entries(&plan.metadata, &plan.metadata_startup_script)))
 }
 
 /// A script that was changed by other means shows in `metadata`, so that it is put back without a new instance.
-pub fn read(live: &Json, prior: &InstancePrior) -> (BTreeMap<String, String>, Option<String>) {
-    let items = live["metadata"].items("items").iter();
-    let mut metadata: BTreeMap<_, _> = items.map(|item| (item.text("key"), item.text("value"))).collect();
+pub fn read(live: &Json, prior: &InstancePrior) -> (Texts, Option<String>) {
+    let mut metadata = live_entries(live);
     let script = non_blank(&prior.metadata_startup_script);
     if script.is_some_and(|script| metadata.entry(SCRIPT.into()).or_default() == script) {
         metadata.remove(SCRIPT);

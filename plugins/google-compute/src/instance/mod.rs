@@ -1,7 +1,9 @@
 //! `google_compute_instance`: its schema, and how it is made, read and deleted.
 
+mod alias;
 mod disks;
 mod machine;
+mod machine_type;
 mod metadata;
 mod network;
 mod planning;
@@ -34,7 +36,7 @@ const INSTANCES: &str = "instances";
     import = "{project}/{zone}/{name}",
     import = "{name}"
 )]
-#[tf(timeouts = "create 20m, update 20m, delete 20m")]
+#[tf(identity = "name, project?, zone?", identity_version = 1, timeouts = "create 20m, update 20m, delete 20m")]
 pub struct Instance {
     /// `projects/PROJECT/zones/ZONE/instances/NAME`.
     #[tf(computed, key)]
@@ -91,7 +93,7 @@ pub struct Instance {
     /// Further persistent disks.
     #[tf(block)]
     attached_disk: Vec<AttachedDisk>,
-    /// Local SSDs, whose data goes when the instance does.
+    /// Local SSDs, whose data goes when the instance does. Those that come with the machine type need no block.
     #[tf(block, replace)]
     scratch_disk: Vec<ScratchDisk>,
     /// Its connections to networks. Another number of them replaces the instance.
@@ -139,8 +141,8 @@ pub struct Instance {
     /// Changes whenever the labels do.
     #[tf(computed, changes_with = "effective_labels")]
     label_fingerprint: String,
-    /// Changes whenever the metadata does.
-    #[tf(computed, changes_with = "metadata")]
+    /// Changes whenever the metadata does, which other tools write too.
+    #[tf(computed, volatile)]
     metadata_fingerprint: String,
     /// Changes whenever the tags do.
     #[tf(computed, changes_with = "tags")]
@@ -162,14 +164,15 @@ impl Resource for Instance {
 
     fn validate(config: &InstancePlan, report: &Report) {
         metadata::validate(config, report);
+        config.attached_disk.iter().enumerate().for_each(|(index, disk)| disk.validate(index, report));
         config.network_interface.iter().enumerate().for_each(|(index, interface)| interface.validate(index, report));
         if let Some(scheduling) = &config.scheduling {
             scheduling.validate(report);
         }
     }
 
-    fn plan(_: &Place, draft: &mut Draft<Self>) -> Result<()> {
-        planning::amend(draft)
+    fn plan(zone: &Place, draft: &mut Draft<Self>) -> Result<()> {
+        planning::amend(zone, draft)
     }
 
     fn upgrade(_: &str, version: u32, _: Value) -> Result<Value> {
@@ -180,9 +183,12 @@ impl Resource for Instance {
 
     fn create(zone: &Place, plan: &InstancePlan) -> Result<InstanceKey> {
         let instance = zone.object(INSTANCES, &plan.name);
+        // An instance of this name that the same apply deletes takes its boot disk along only at the end.
+        host::lock(&instance.id())?;
         let mut disks = vec![plan.boot_disk.body(&instance)?];
         disks.extend(plan.scratch_disk.iter().map(|disk| disk.body(zone)));
         disks.extend(plan.attached_disk.iter().map(|disk| disk.body(zone)));
+        plan.network_interface.iter().try_for_each(Interface::take_public_addresses)?;
         instance.insert(json!({
             "name": plan.name,
             "description": plan.description,
@@ -197,7 +203,7 @@ impl Resource for Instance {
             "labels": plan.labels.terraform_labels,
             "disks": disks,
             "networkInterfaces": Vec::from_iter(plan.network_interface.iter().map(|interface| interface.body(zone))),
-            "serviceAccounts": plan.service_account.as_ref().map(|account| [account.body()]),
+            "serviceAccounts": plan.service_account.as_ref().and_then(ServiceAccount::body).map(|account| [account]),
             "scheduling": plan.scheduling.as_ref().map(Scheduling::body),
             "shieldedInstanceConfig": plan.shielded_instance_config,
             "advancedMachineFeatures": plan.advanced_machine_features.as_ref().map(Features::body),
@@ -206,6 +212,7 @@ impl Resource for Instance {
             "reservationAffinity": plan.reservation_affinity.as_ref().map(ReservationAffinity::body),
             "networkPerformanceConfig": plan.network_performance_config,
         }))?;
+        instance.await_visible()?;
         match plan.desired_status() {
             Some(status) => power::bring(&instance, status)?,
             None => drop(power::settled(&instance)?),
@@ -219,6 +226,8 @@ impl Resource for Instance {
         let (metadata, metadata_startup_script) = metadata::read(&live, &prior);
         let interfaces = live.items("networkInterfaces").iter().enumerate();
         let min_cpu_platform = live.optional("minCpuPlatform");
+        let live_type = links::name(&live.text("machineType")).to_owned();
+        let scratch_disks = if prior.machine_type.is_some() { prior.scratch_disk.len() } else { usize::MAX };
         Ok(Some(Instance {
             id: instance.id(),
             project: prior.project,
@@ -226,12 +235,15 @@ impl Resource for Instance {
             name: live.text("name"),
             description: live.optional("description"),
             hostname: live.optional("hostname"),
-            machine_type: links::name(&live.text("machineType")).into(),
+            machine_type: prior
+                .machine_type
+                .filter(|asked| machine_type::is_converted(asked, &live_type))
+                .unwrap_or(live_type),
             min_cpu_platform: min_cpu_platform.or(prior.min_cpu_platform.filter(|name| machine::is_automatic(name))),
             can_ip_forward: live.flag("canIpForward"),
             enable_display: live["displayDevice"].flag("enableDisplay"),
             deletion_protection: live.flag("deletionProtection"),
-            desired_status: prior.desired_status.filter(|status| !status.is_empty()).and(live.optional("status")),
+            desired_status: prior.desired_status.filter(|status| !status.is_empty()).map(|_| power::status(&live)),
             allow_stopping_for_update: prior.allow_stopping_for_update.unwrap_or_default(),
             metadata,
             metadata_startup_script,
@@ -240,31 +252,31 @@ impl Resource for Instance {
             deletion: prior.deletion,
             boot_disk: BootDisk::read(&live)?,
             attached_disk: AttachedDisk::read(&live, &prior.attached_disk),
-            scratch_disk: ScratchDisk::read(&live),
+            scratch_disk: ScratchDisk::read(&live, scratch_disks),
             network_interface: interfaces
                 .map(|(index, live)| Interface::read(live, prior.network_interface.get(index)))
                 .collect(),
-            service_account: live.items("serviceAccounts").first().map(ServiceAccount::read),
+            service_account: ServiceAccount::read(&live, prior.service_account),
             scheduling: Some(Scheduling::read(&live["scheduling"])),
             shielded_instance_config: machine::block(
                 &live["shieldedInstanceConfig"],
                 live["shieldedInstanceConfig"].is_object(),
             )?,
-            advanced_machine_features: machine::block(
+            advanced_machine_features: Features::read(
                 &live["advancedMachineFeatures"],
-                prior.advanced_machine_features.is_some(),
+                prior.advanced_machine_features,
             )?,
             guest_accelerator: Accelerator::read(&live, prior.guest_accelerator),
-            confidential_instance_config: machine::block(
+            confidential_instance_config: Confidentiality::read(
                 &live["confidentialInstanceConfig"],
-                prior.confidential_instance_config.is_some(),
+                prior.confidential_instance_config,
             )?,
             reservation_affinity: ReservationAffinity::read(&live["reservationAffinity"]),
             network_performance_config: machine::block(&live["networkPerformanceConfig"], false)?,
             instance_id: live.text("id"),
             self_link: live.text("selfLink"),
             creation_timestamp: live.text("creationTimestamp"),
-            current_status: live.text("status"),
+            current_status: power::status(&live),
             cpu_platform: live.text("cpuPlatform"),
             label_fingerprint: live.text("labelFingerprint"),
             metadata_fingerprint: live["metadata"].text("fingerprint"),
@@ -278,7 +290,9 @@ impl Resource for Instance {
                 let message = "The instance is protected. Set `deletion_protection = false` and apply that first.";
                 return Err(Error::new(message).at("deletion_protection"));
             }
-            zone.object(INSTANCES, &prior.name).delete()
+            let instance = zone.object(INSTANCES, &prior.name);
+            host::lock(&instance.id())?;
+            instance.delete()
         })
     }
 }

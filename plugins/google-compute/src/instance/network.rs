@@ -5,7 +5,9 @@ use google_core::links;
 use tfwasm_sdk::http::Request;
 use tfwasm_sdk::prelude::*;
 
+use super::alias::{self, AliasRange};
 use crate::api::{Object, Place};
+use crate::handover;
 
 #[derive(Schema)]
 pub struct Interface {
@@ -54,22 +56,6 @@ struct Access {
     public_ptr_domain_name: Option<String>,
 }
 
-#[derive(Schema, Clone, PartialEq)]
-struct AliasRange {
-    /// A block, one address, or a size such as `/28` for the API to place.
-    #[tf(equivalence = "cidr")]
-    ip_cidr_range: String,
-    /// The subnetwork's secondary range that it lies in.
-    subnetwork_range_name: Option<String>,
-}
-
-impl AliasRange {
-    fn bodies(ranges: &[AliasRange]) -> Vec<Json> {
-        let body = |range: &AliasRange| json!({ "ipCidrRange": range.ip_cidr_range, "subnetworkRangeName": range.subnetwork_range_name });
-        ranges.iter().map(body).collect()
-    }
-}
-
 impl Access {
     fn body(&self) -> Json {
         json!({
@@ -90,6 +76,7 @@ impl Access {
 
 impl Interface {
     pub fn validate(&self, index: usize, report: &Report) {
+        alias::validate(&self.alias_ip_range, index, report);
         let Some(project) = self.subnetwork_project.as_deref().filter(|project| !project.is_empty()) else { return };
         let path = format!("network_interface.{index}.subnetwork_project");
         match self.subnetwork.as_deref().filter(|subnetwork| !subnetwork.is_empty()).map(links::project) {
@@ -106,7 +93,7 @@ impl Interface {
             "network": self.network.as_ref().map(|network| zone.refer_globally("networks", network)),
             "subnetwork": self.subnetwork.as_ref().map(|name| zone.subnetwork(self.subnetwork_project.as_deref(), name)),
             "networkIP": self.network_ip,
-            "aliasIpRanges": AliasRange::bodies(&self.alias_ip_range),
+            "aliasIpRanges": alias::bodies(&self.alias_ip_range),
             "stackType": self.stack_type,
         })
     }
@@ -120,27 +107,30 @@ impl Interface {
     }
 
     pub fn read(live: &Json, prior: Option<&Interface>) -> Interface {
+        let asked_name = prior.and_then(|prior| prior.access_config.first()?.public_ptr_domain_name.as_ref());
+        let as_asked = |name: String| {
+            let is_same =
+                |asked: &&String| asked.trim_end_matches('.').eq_ignore_ascii_case(name.trim_end_matches('.'));
+            asked_name.filter(is_same).cloned().unwrap_or(name)
+        };
         let access = |config: &Json| Access {
             nat_ip: config.optional("natIP"),
             network_tier: config.optional("networkTier"),
-            public_ptr_domain_name: config.optional("publicPtrDomainName"),
+            public_ptr_domain_name: config.optional("publicPtrDomainName").map(as_asked),
         };
-        let alias = |(index, range): (usize, &Json)| {
-            let placed = range.text("ipCidrRange");
-            let asked = prior.and_then(|prior| prior.alias_ip_range.get(index)).map(|range| &range.ip_cidr_range);
-            let ip_cidr_range = asked.filter(|asked| is_placed(asked, &placed)).cloned().unwrap_or(placed);
-            AliasRange { ip_cidr_range, subnetwork_range_name: range.optional("subnetworkRangeName") }
-        };
+        // The API may report a card that it chose itself, and a change to these two replaces the instance.
+        let chose_card = prior.is_none_or(|prior| prior.nic_type.is_some());
+        let chose_queues = prior.is_none_or(|prior| prior.queue_count.is_some_and(|count| count != 0));
         Interface {
             network: live.optional("network"),
             subnetwork: live.optional("subnetwork"),
             subnetwork_project: links::project(&live.text("subnetwork")).map(String::from),
             network_ip: live.optional("networkIP"),
-            nic_type: live.optional("nicType"),
-            queue_count: live.number("queueCount"),
+            nic_type: live.optional("nicType").filter(|_| chose_card),
+            queue_count: live.number("queueCount").filter(|_| chose_queues),
             stack_type: live.optional("stackType"),
             access_config: live.items("accessConfigs").iter().map(access).collect(),
-            alias_ip_range: live.items("aliasIpRanges").iter().enumerate().map(alias).collect(),
+            alias_ip_range: alias::read(live, prior.map_or(&[], |prior| &prior.alias_ip_range)),
             name: live.text("name"),
         }
     }
@@ -157,17 +147,30 @@ impl Interface {
             .any(|(new, old)| new.as_ref().is_some_and(|new| !links::same(new, old.as_deref().unwrap_or_default())))
     }
 
-    /// Changes all but the access configs.
-    pub fn patch(&self, old: &Interface, instance: &Object) -> Result<()> {
-        let changes = match self.moves_from(old) {
-            true => self.placement(&instance.place),
-            false if self.alias_ip_range == old.alias_ip_range && self.stack_type == old.stack_type => return Ok(()),
-            false => json!({ "aliasIpRanges": AliasRange::bodies(&self.alias_ip_range), "stackType": self.stack_type }),
+    /// Moves it to another network.
+    pub fn relocate(&self, old: &Interface, instance: &Object) -> Result<()> {
+        instance.revise(|live| Some(old.patch(instance, live, &self.placement(&instance.place))))
+    }
+
+    /// Changes its stack and its alias ranges.
+    pub fn update_addresses(&self, old: &Interface, instance: &Object) -> Result<()> {
+        if self.stack_type.is_some() && self.stack_type != old.stack_type {
+            instance.revise(|live| Some(old.patch(instance, live, &json!({ "stackType": self.stack_type }))))?;
+        }
+        if self.alias_ip_range == old.alias_ip_range {
+            return Ok(());
+        }
+        let steps = |live: &Json| alias::steps(old.within(live), &old.alias_ip_range, &self.alias_ip_range);
+        let set = |live: &Json, ranges: Vec<AliasRange>| {
+            old.patch(instance, live, &json!({ "aliasIpRanges": alias::bodies(&ranges) }))
         };
-        instance.revise(|live| {
-            let body = overlaid(&changes, json!({ "fingerprint": old.within(live)["fingerprint"] }));
-            Some(old.call(instance, "PATCH", "updateNetworkInterface").json(&body))
-        })
+        instance.revise(|live| Some(set(live, steps(live).removal?)))?;
+        instance.revise(|live| Some(set(live, steps(live).addition?)))
+    }
+
+    fn patch(&self, instance: &Object, live: &Json, changes: &Json) -> Request {
+        let body = overlaid(changes, json!({ "fingerprint": self.within(live)["fingerprint"] }));
+        self.call(instance, "PATCH", "updateNetworkInterface").json(&body)
     }
 
     pub fn update_access(&self, old: &Interface, instance: &Object) -> Result<()> {
@@ -187,10 +190,15 @@ impl Interface {
             instance
                 .run(old.call(instance, "POST", "deleteAccessConfig").query("accessConfig", config.text("name")))?;
         }
+        self.take_public_addresses()?;
         let add = |access: &Access| {
             instance.run(old.call(instance, "POST", "addAccessConfig").json(&without_nulls(access.body())))
         };
         self.access_config.iter().try_for_each(add)
+    }
+
+    pub fn take_public_addresses(&self) -> Result<()> {
+        self.access_config.iter().filter_map(|access| access.nat_ip.as_deref()).try_for_each(handover::take_if_open)
     }
 
     fn within<'a>(&self, instance: &'a Json) -> &'a Json {
@@ -200,9 +208,4 @@ impl Interface {
     fn call(&self, instance: &Object, method: &str, verb: &str) -> Request {
         instance.call(method, verb).query("networkInterface", &self.name)
     }
-}
-
-/// Whether `range` is what the API made of a bare size such as `/28`.
-pub fn is_placed(size: &str, range: &str) -> bool {
-    size.starts_with('/') && range.ends_with(size)
 }

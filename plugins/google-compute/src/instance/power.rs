@@ -3,6 +3,7 @@
 use google_core::json::Members;
 use tfwasm_sdk::prelude::*;
 
+use super::disks;
 use crate::api::Object;
 
 /// The states in which an instance stays.
@@ -16,7 +17,12 @@ pub enum Status {
 
 /// Waits out a passing state, such as `STAGING`.
 pub fn settled(instance: &Object) -> Result<Status> {
-    poll("the instance to finish starting or stopping", || Ok(instance.get()?.text("status").parse().ok()))
+    poll("the instance to finish starting or stopping", || Ok(status(&instance.get()?).parse().ok()))
+}
+
+/// The API has two words for a stopped instance, and `desired_status` has one.
+pub fn status(instance: &Json) -> String {
+    instance.optional("status").map(|status| status.replace("STOPPED", "TERMINATED")).unwrap_or_default()
 }
 
 pub fn bring(instance: &Object, wanted: Status) -> Result<()> {
@@ -29,7 +35,12 @@ pub fn bring(instance: &Object, wanted: Status) -> Result<()> {
         (_, Status::Terminated) => &["stop"],
     };
     for verb in verbs {
-        instance.run(instance.call("POST", verb))?;
+        let mut request = instance.call("POST", verb);
+        // The API demands a choice for local SSDs, and only this one loses nothing.
+        if ["stop", "suspend"].contains(verb) && instance.get()?.items("disks").iter().any(disks::is_scratch) {
+            request = request.query("discardLocalSsd", false);
+        }
+        instance.run(request)?;
         settled(instance)?;
     }
     Ok(())

@@ -36,11 +36,12 @@ const ALIASES: [(&str, &str); 20] = [
 
 #[derive(Schema)]
 pub struct ServiceAccount {
-    /// The account's address. Unset, or `default`, means the project's default account.
-    #[tf(optional, computed, filled, resolved)]
+    /// The account's address. `default` means the project's default account, and so does leaving it out, unless
+    /// `scopes` is empty: then the instance gets no account.
+    #[tf(optional, computed, filled_when = "scopes", resolved)]
     email: Option<String>,
     /// What its tokens may do: URLs, or gcloud's short names such as `cloud-platform`.
-    #[tf(set, required)]
+    #[tf(set, required, min_length = 1)]
     scopes: Vec<String>,
 }
 
@@ -54,28 +55,45 @@ impl ServiceAccount {
         self.scopes.iter().map(|scope| url(scope)).collect()
     }
 
-    pub fn body(&self) -> Json {
-        json!({ "email": self.email.as_deref().unwrap_or("default"), "scopes": self.urls() })
+    fn is_no_account(&self) -> bool {
+        self.email.is_none() && self.scopes.is_empty()
     }
 
-    pub fn read(live: &Json) -> ServiceAccount {
-        ServiceAccount { email: live.optional("email"), scopes: live.texts("scopes") }
+    /// None if the block asks for no account.
+    pub fn body(&self) -> Option<Json> {
+        let email = self.email.as_deref().unwrap_or("default");
+        (!self.is_no_account()).then(|| json!({ "email": email, "scopes": self.urls() }))
+    }
+
+    pub fn read(instance: &Json, prior: Option<ServiceAccount>) -> Option<ServiceAccount> {
+        match instance.items("serviceAccounts").first() {
+            Some(live) => Some(ServiceAccount { email: live.optional("email"), scopes: live.texts("scopes") }),
+            None => prior.filter(ServiceAccount::is_no_account),
+        }
     }
 }
 
 /// Plans scopes as the URLs that the API stores. Answers whether the account really changes.
 pub fn plan(draft: &mut Draft<Instance>) -> bool {
-    let Some(new) = &draft.plan.service_account else { return draft.changed.service_account };
-    let (urls, is_default) = (new.urls(), new.email.as_deref() == Some("default"));
     let old = draft.prior.as_ref().and_then(|prior| prior.service_account.as_ref());
+    let new = draft.plan.service_account.as_ref();
+    let has_known_scopes = draft.plan_value.at(&SCOPES.into()).is_known();
+    let awaits_email = draft.plan_value.at(&EMAIL.into()).is_unknown() && draft.is_configured(EMAIL);
+    let is_known = has_known_scopes && !awaits_email && !draft.plan_value["service_account"].is_unknown();
+    if is_known && [old, new].into_iter().flatten().all(ServiceAccount::is_no_account) {
+        draft.keep("service_account");
+        return false;
+    }
+    let Some(new) = new else { return draft.changed.service_account };
+    let (urls, is_default) = (new.urls(), new.email.as_deref() == Some("default"));
     let old_email = old.and_then(|old| old.email.as_deref());
     let stays_default =
         is_default && old_email.is_some_and(|email| email.ends_with("-compute@developer.gserviceaccount.com"));
-    let has_known_scopes = draft.plan_value.at(&SCOPES.into()).is_known();
-    let is_same = has_known_scopes
-        && old.is_some_and(|old| old.urls() == urls)
-        && (stays_default || old_email == new.email.as_deref());
-    if stays_default {
+    let is_same =
+        is_known && old.is_some_and(|old| old.urls() == urls) && (stays_default || old_email == new.email.as_deref());
+    if new.email.is_none() {
+        draft.set(EMAIL, Value::Unknown);
+    } else if stays_default {
         draft.keep(EMAIL);
     }
     if has_known_scopes {

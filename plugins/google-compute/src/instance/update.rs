@@ -1,10 +1,10 @@
 //! Changing an instance in place: first all that can be done while it runs, then stop, change and start.
 
-use google_core::json::overlaid;
+use google_core::json::{Members, changes, overlaid, without_nulls};
 use tfwasm_sdk::prelude::*;
 
 use super::disks::AttachedDisk;
-use super::machine::Features;
+use super::machine::{Features, Scheduling};
 use super::network::Interface;
 use super::power::{self, Status};
 use super::service_account::ServiceAccount;
@@ -45,53 +45,63 @@ fn interfaces(change: &Change<Instance>) -> impl Iterator<Item = (&Interface, &I
 }
 
 /// For the fields that have no method of their own.
-fn rewrite(instance: &Object, changes: Json) -> Result<()> {
-    instance.revise(|live| Some(instance.request("PUT").json(&overlaid(live, changes.clone()))))
+fn rewrite(instance: &Object, fields: impl Fn(&Json) -> Json) -> Result<()> {
+    instance.revise(|live| Some(instance.request("PUT").json(&overlaid(live, fields(live)))))
 }
 
 fn while_running(instance: &Object, change: &Change<Instance>) -> Result<()> {
     let Change { prior, plan, changed, .. } = change;
-    if changed.description || changed.can_ip_forward {
-        rewrite(instance, json!({ "description": plan.description, "canIpForward": plan.can_ip_forward }))?;
+    if changed.description {
+        rewrite(instance, |_| json!({ "description": plan.description }))?;
+    }
+    if changed.can_ip_forward {
+        rewrite(instance, |_| json!({ "canIpForward": plan.can_ip_forward }))?;
     }
     if changed.metadata {
-        let body =
-            |live: &Json| json!({ "items": metadata::items(plan), "fingerprint": live["metadata"]["fingerprint"] });
-        instance.revise(|live| Some(instance.post("setMetadata", body(live))))?;
+        instance.revise(|live| {
+            let items = metadata::updated_items(live, prior, plan);
+            Some(
+                instance.post("setMetadata", json!({ "items": items, "fingerprint": live["metadata"]["fingerprint"] })),
+            )
+        })?;
     }
     if changed.tags {
-        let body = |live: &Json| json!({ "items": plan.tags, "fingerprint": live["tags"]["fingerprint"] });
-        instance.revise(|live| Some(instance.post("setTags", body(live))))?;
+        instance.revise(|live| {
+            let mut tags = live["tags"].texts("items");
+            tags.retain(|tag| !prior.tags.contains(tag) && !plan.tags.contains(tag));
+            tags.extend_from_slice(&plan.tags);
+            Some(instance.post("setTags", json!({ "items": tags, "fingerprint": live["tags"]["fingerprint"] })))
+        })?;
     }
     if changed.labels {
         instance.set_labels(|live| plan.labels.onto(live, &prior.labels))?;
     }
     if let Some(scheduling) = plan.scheduling.as_ref().filter(|_| changed.scheduling) {
-        instance
-            .revise(|live| Some(instance.post("setScheduling", overlaid(&live["scheduling"], scheduling.body()))))?;
+        let fields = changes(&prior.scheduling.as_ref().map(Scheduling::body).unwrap_or_default(), &scheduling.body());
+        instance.revise(|live| Some(instance.post("setScheduling", overlaid(&live["scheduling"], fields.clone()))))?;
     }
     if changed.deletion_protection {
         instance.run(
             instance.call("POST", "setDeletionProtection").query("deletionProtection", plan.deletion_protection),
         )?;
     }
-    if changed.boot_disk {
-        plan.boot_disk.update(instance)?;
+    if let Some(old) = prior.boot_disk.as_ref().filter(|_| changed.boot_disk) {
+        plan.boot_disk.update(old, instance)?;
     }
-    if changed.attached_disk {
-        AttachedDisk::update(&plan.attached_disk, instance)?;
+    if changed.attached_disk || !plan.attached_disk.is_empty() {
+        AttachedDisk::update(&prior.attached_disk, &plan.attached_disk, instance)?;
     }
     for (new, old) in interfaces(change) {
         new.update_access(old, instance)?;
         if !new.moves_from(old) {
-            new.patch(old, instance)?;
+            new.update_addresses(old, instance)?;
         }
     }
     Ok(())
 }
 
 fn while_stopped(instance: &Object, change: &Change<Instance>) -> Result<()> {
-    let Change { plan, changed, .. } = change;
+    let Change { prior, plan, changed, .. } = change;
     // The old minimum may rule out the new machine type.
     if changed.min_cpu_platform {
         instance.run(instance.post("setMinCpuPlatform", json!({ "minCpuPlatform": plan.min_cpu_platform })))?;
@@ -101,8 +111,16 @@ fn while_stopped(instance: &Object, change: &Change<Instance>) -> Result<()> {
         instance.run(instance.post("setMachineType", json!({ "machineType": machine_type })))?;
     }
     if changed.service_account {
-        let account = plan.service_account.as_ref().map_or(json!({ "email": "" }), ServiceAccount::body);
-        instance.run(instance.post("setServiceAccount", account))?;
+        let [old, new] = [&prior.service_account, &plan.service_account]
+            .map(|account| account.as_ref().and_then(ServiceAccount::body));
+        instance.revise(|live| {
+            let account = match (&old, &new) {
+                (_, None) => json!({ "email": "" }),
+                (None, Some(new)) => new.clone(),
+                (Some(old), Some(new)) => overlaid(&live["serviceAccounts"][0], changes(old, new)),
+            };
+            Some(instance.post("setServiceAccount", account))
+        })?;
     }
     if changed.enable_display {
         instance.run(
@@ -110,13 +128,15 @@ fn while_stopped(instance: &Object, change: &Change<Instance>) -> Result<()> {
         )?;
     }
     if changed.shielded_instance_config {
-        instance.run(instance.call("PATCH", "updateShieldedInstanceConfig").json(&plan.shielded_instance_config))?;
+        let body =
+            without_nulls(changes(&json!(prior.shielded_instance_config), &json!(plan.shielded_instance_config)));
+        instance.run(instance.call("PATCH", "updateShieldedInstanceConfig").json(&body))?;
     }
     if changed.advanced_machine_features {
-        rewrite(
-            instance,
-            json!({ "advancedMachineFeatures": plan.advanced_machine_features.as_ref().map(Features::body) }),
-        )?;
+        let [old, new] = [&prior.advanced_machine_features, &plan.advanced_machine_features]
+            .map(|features| features.as_ref().map(Features::body).unwrap_or_default());
+        let features = |live: &Json| overlaid(&live["advancedMachineFeatures"], changes(&old, &new));
+        rewrite(instance, |live| json!({ "advancedMachineFeatures": features(live) }))?;
     }
-    interfaces(change).filter(|(new, old)| new.moves_from(old)).try_for_each(|(new, old)| new.patch(old, instance))
+    interfaces(change).filter(|(new, old)| new.moves_from(old)).try_for_each(|(new, old)| new.relocate(old, instance))
 }
