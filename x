@@ -14,7 +14,7 @@ usage() {
 ./x test [PYTEST_ARGS...]       run every test; with arguments, only those end-to-end tests
 ./x lint                        check the format, the linters, the types and the licences
 ./x shell [COMMAND...]          run the command, or a shell, with the tools on PATH
-./x cloud NAME [-- COMMAND...]  the same, beside a stand-in for that cloud on loopback
+./x cloud NAME [-- COMMAND...]  the same, beside a fake of that cloud on loopback
 ./x bench [PART...]             compare time, memory and API calls with the official providers
 ./x turns google|openstack      take turns on one state with the official provider
 ./x conform [PROVIDER...]       check every cassette against the API's own description
@@ -113,11 +113,8 @@ test)
   build
   cd "$root"
   if [ $# -eq 0 ]; then
-    # Unit tests compile the host again, which is quick only without optimisation.
-    cargo test --profile "$profile" --locked --lib -p tfwasm -p tfwasm-model \
-      --config "profile.$profile.package.tfwasm.opt-level=0"
-    TFWASM_WAIT_SCALE=0 cargo test --profile "$profile" --locked --test in_process
-    tfwasm test
+        TFWASM_WAIT_SCALE=0 cargo test --profile "$profile" --locked --tests
+tfwasm test
     tfwasm check
   fi
   exec pytest -n 3 "$@"
@@ -128,6 +125,7 @@ lint)
   cargo fmt --all --check
   rustfmt --check --edition 2024 template/src/lib.rs template/stand-in/src/main.rs
   cargo clippy --profile "$profile" --locked --workspace --all-targets -- -D warnings
+  RUSTDOCFLAGS="-D warnings" cargo doc --profile "$profile" --locked --workspace --no-deps --quiet
   cargo deny --log-level error check licenses sources
   shellcheck x .ci/run
   ruff format --check .

@@ -93,10 +93,23 @@ def test_what_was_changed_by_hand_is_put_back(stage):
     space = space_of(OWNED)
     space.apply().ok()
     group = space.instances()['aws_security_group_rule.a["owner-1"]']["security_group_id"]
-    cloud.call("ec2", "RevokeSecurityGroupIngress", GroupId=group, IpProtocol="tcp", FromPort=80, ToPort=80, CidrIp="10.0.0.0/8")
+    cloud.call(
+        "ec2",
+        "RevokeSecurityGroupIngress",
+        GroupId=group,
+        IpProtocol="tcp",
+        FromPort=80,
+        ToPort=80,
+        CidrIp="10.0.0.0/8",
+    )
     statement = {"FunctionName": "shop", "StatementId": "FromTopic"}
     cloud.call("lambda", "RemovePermission", **statement)
-    conditions = {"SourceArn": BALANCER, "SourceAccount": "210987654321", "EventSourceToken": "t", "InvokedViaFunctionUrl": True}
+    conditions = {
+        "SourceArn": BALANCER,
+        "SourceAccount": "210987654321",
+        "EventSourceToken": "t",
+        "InvokedViaFunctionUrl": True,
+    }
     cloud.call("lambda", "AddPermission", **statement, Action="lambda:*", Principal="*", **conditions)
     cloud.call("wafv2", "DisassociateWebACL", ResourceArn=BALANCER)
     space.apply("-refresh-only").ok()
@@ -174,8 +187,12 @@ def test_a_table_leaves_stand_alone_routes_alone_and_can_redirect_its_local_one(
     """)
 
     def targets(name):
-        (table,) = cloud.call("ec2", "DescribeRouteTables", RouteTableIds=[space.instances()[name]["id"]])["RouteTables"]
-        return {route["DestinationCidrBlock"]: route.get("GatewayId") or route["NatGatewayId"] for route in table["Routes"]}
+        (table,) = cloud.call("ec2", "DescribeRouteTables", RouteTableIds=[space.instances()[name]["id"]])[
+            "RouteTables"
+        ]
+        return {
+            route["DestinationCidrBlock"]: route.get("GatewayId") or route["NatGatewayId"] for route in table["Routes"]
+        }
 
     space.converge()
     assert targets("aws_route_table.inspected") == {"10.0.0.0/16": "vpce-01"}
@@ -191,7 +208,11 @@ def test_what_cannot_be_honoured_is_refused_at_plan(stage):
     record = 'zone_id = "Z1"\nname = "a"\ntype = "TXT"\n'
     twice = "".join(f'route {{\ncidr_block = "0.0.0.0/0"\nnat_gateway_id = "nat-{n}"\n}}\n' for n in (1, 2))
     cases = [
-        ("aws_vpc_security_group_ingress_rule", rule + 'ip_protocol = "-1"\nfrom_port = 80\nto_port = 80', "would open all"),
+        (
+            "aws_vpc_security_group_ingress_rule",
+            rule + 'ip_protocol = "-1"\nfrom_port = 80\nto_port = 80',
+            "would open all",
+        ),
         ("aws_vpc_security_group_egress_rule", rule + 'ip_protocol = "tcp"', "needs `from_port` and `to_port`"),
         ("aws_security_group_rule", legacy, "A rule needs a peer"),
         ("aws_security_group_rule", legacy + 'cidr_blocks = [""]', "not an IPv4 block"),

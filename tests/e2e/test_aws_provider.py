@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import re
+import signal
 
 import pytest
 
@@ -10,6 +12,7 @@ import clouds
 from clouds.aws import fronts
 from clouds.aws.base import ACCESS_KEY, ACCOUNT, SECRET_KEY
 from clouds.aws_strict.issuer import CONTAINER_TOKEN, SSO_REFRESH_TOKEN, SSO_TOKEN, Issuer
+from clouds.kit import Response
 
 OTHER_ACCOUNT = "210987654321"
 NO_KEYS = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
@@ -431,3 +434,44 @@ def test_an_unreachable_endpoint_loses_no_state(workspace, cloud, nowhere):
     before = space.instances()
     space.apply("-refresh-only", AWS_ENDPOINT_URL=nowhere, AWS_MAX_ATTEMPTS="1").fails(f"{nowhere} did not answer")
     assert space.instances() == before
+
+
+def test_the_older_key_variables_work_and_a_key_id_is_no_secret(aliases, cloud):
+    space = aliases(older="")
+    del space.environment["AWS_ACCESS_KEY_ID"]
+    space.environment.update(NO_KEYS, AWS_ACCESS_KEY=ACCESS_KEY, AWS_SECRET_KEY=SECRET_KEY)
+    space.apply().ok()
+    vpc = space.instances()["aws_vpc.older"]["id"]
+    cloud.call("ec2", "CreateTags", Resources=[vpc], Tags=[{"Key": "creator", "Value": ACCESS_KEY}])
+
+    space.apply("-refresh-only").ok()
+
+    assert space.instances()["aws_vpc.older"]["tags"]["creator"] == ACCESS_KEY
+
+
+def test_an_account_that_cannot_be_learnt_is_a_warning_and_the_object_is_kept(aliases, cloud):
+    space = aliases(one="")
+    cloud.fault = lambda request, forward: (
+        Response(403, b"Denied") if request.form.get("Action") == "GetCallerIdentity" else forward(request)
+    )
+
+    assert "An identity lacks its `account_id`" in space.apply().ok().text
+    assert list(space.instances()) == ["aws_vpc.one"]
+
+
+def test_a_kill_while_the_identity_is_completed_leaves_a_note(aliases, cloud):
+    space = aliases(one="")
+
+    def kill(request, forward):
+        if request.form.get("Action") == "GetCallerIdentity" and cloud.objects():
+            os.killpg(process.pid, signal.SIGKILL)
+        return forward(request)
+
+    cloud.fault = kill
+    process = space.start("apply", "-auto-approve")
+    process.communicate()
+    cloud.fault = None
+
+    [made] = cloud.objects()
+    assert space.instances() == {}
+    assert made.split()[1] in space.run("plan", "-lock=false").ok().text.partition("left behind")[2]

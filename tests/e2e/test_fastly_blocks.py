@@ -91,7 +91,11 @@ def test_fastly_757_items_and_entries_are_whole_past_a_page_and_a_batch(workspac
     work.apply().ok()
     assert sorted(batches(fastly)) == [12, 110, 1000]
     [items], [entries] = service(fastly).items.values(), service(fastly).entries.values()
-    assert (len(items), len(entries), len(work.instances()["fastly_service_acl_entries.c"]["entry"])) == (1012, 110, 110)
+    assert (len(items), len(entries), len(work.instances()["fastly_service_acl_entries.c"]["entry"])) == (
+        1012,
+        110,
+        110,
+    )
     items["9-0"] = "changed on a late page"
     work.write(filled(1))
     work.apply().ok()

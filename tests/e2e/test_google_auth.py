@@ -1,6 +1,7 @@
 """Each source of Google credentials, on the fake. GCE_METADATA_HOST always points there too."""
 
 import base64
+import json
 
 import pytest
 
@@ -130,3 +131,30 @@ def test_bad_credentials_are_named_and_never_shown(workspace, cloud, tmp_path):
     assert "hunter2" not in run.text
     assert encoded[:40] not in run.text
     assert cloud.objects() == []
+
+
+def test_a_key_that_is_saved_or_named_wrongly_is_never_shown(workspace, cloud, tmp_path):
+    key = cloud.write_service_account(tmp_path / "key.json").read_text()
+    packed, line = base64.b64encode(key.encode()).decode(), json.loads(key)["private_key"].splitlines()[3]
+    (tmp_path / "quoted.json").write_text(json.dumps(key))
+    (tmp_path / "packed.json").write_text(json.dumps(packed))
+    space = workspace("google", cloud, config(one=""))
+    del space.environment["GOOGLE_OAUTH_ACCESS_TOKEN"]
+
+    for variable in ("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CREDENTIALS"):
+        for value in (str(tmp_path / "quoted.json"), str(tmp_path / "packed.json"), packed, json.dumps(key)):
+            shown = "".join(space.apply(**{variable: value}).fails(variable).text.split())
+            assert line not in shown and packed[400:440] not in shown
+
+
+def test_the_metadata_server_is_never_asked_through_a_proxy(workspace, cloud):
+    cloud.is_virtual_machine = True
+    space = workspace("google", cloud, config(machine=""))
+    del space.environment["GOOGLE_OAUTH_ACCESS_TOKEN"]
+
+    # The fake is the proxy too. What comes to it as a proxy has a whole URL for its path.
+    space.apply(HTTP_PROXY=cloud.url)
+
+    asked = [request.target for request in cloud.requests if request.headers.get("metadata-flavor")]
+    assert any("token" in target for target in asked)
+    assert not any(target.startswith("http") for target in asked)

@@ -129,3 +129,32 @@ def test_a_401_leads_to_a_new_login_unless_that_is_forbidden(cloud, workspace):
     assert len(cloud.objects()) == 4
     space.destroy("-refresh=false", OS_ALLOW_REAUTH="false").ok()
     space.apply(OS_ALLOW_REAUTH="false").fails("401")
+
+
+@pytest.fixture
+def login(cloud, space, plan):
+    """What is sent to Keystone for this entry of clouds.yaml, in which AUTH stands for the address and the user."""
+
+    def run(entry, block=None, **variables):
+        auth = f'auth_url: "{cloud.url}/identity/v3", username: {accounts.USER}'
+        (space.folder / "clouds.yaml").write_text(f"clouds: {{lab: {entry.replace('AUTH', auth)}}}")
+        plan(block, OS_CLOUD="lab", **variables)
+        return next((request.json()["auth"] for request in cloud.requests if request.method == "POST"), None)
+
+    return run
+
+
+def test_a_password_in_clouds_yaml_is_sent_as_it_is_written(login):
+    for password in ["12.50", "0x1F", "1e5", "True", "+4912345"]:
+        sent = login(f"{{auth: {{AUTH, password: {password}}}}}")
+        assert sent["identity"]["password"]["user"]["password"] == password
+
+
+def test_a_login_has_the_scope_that_the_original_provider_would_ask_for(cloud, login):
+    auth = "auth: {AUTH, password: p, project_name: one}"
+    regions = "regions: [{name: RegionTwo, values: {auth: {project_name: two}}}]"
+
+    assert login(f"{{{auth}, {regions}}}", {"region": "RegionTwo"})["scope"]["project"]["name"] == "two"
+    assert login(f"{{{auth}}}", OS_SYSTEM_SCOPE="true")["scope"]["project"]["name"] == "one"
+    assert login("{auth: {AUTH, password: p, trust_id: t1}}")["scope"] == {"OS-TRUST:trust": {"id": "t1"}}
+    assert login(f"{{{auth}, profile: missing}}") is None

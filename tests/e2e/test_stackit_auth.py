@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -112,6 +113,14 @@ def test_a_missing_expired_or_malformed_key_names_where_it_came_from(cloud, plan
     ]
     for block, variables, phrases in cases:
         assert "PRIVATE KEY" not in plan(block, **variables).fails(*phrases).text
+
+
+def test_a_packed_key_in_place_of_a_path_is_never_shown(plan):
+    packed = base64.b64encode(json.dumps(keys.key_file()).encode()).decode()
+
+    run = plan({}, STACKIT_SERVICE_ACCOUNT_KEY_PATH=packed).fails("STACKIT_SERVICE_ACCOUNT_KEY_PATH")
+
+    assert packed[:40] not in "".join(run.text.split())
 
 
 @pytest.mark.parametrize("knob", [{"token_requests": 3}, {"token_lifetime": 0}], ids=["refused", "lapsed"])

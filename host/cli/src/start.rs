@@ -22,7 +22,11 @@ fn run(embedded: Embedded) -> Result<ExitCode> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = if is_provider { cores.min(PROVIDER_THREADS) } else { cores };
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
-    let ended = if is_provider { runtime.block_on(tfwasm_protocol::serve()) } else { runtime.block_on(commands::run(embedded)) };
+    let ended = if is_provider {
+        runtime.block_on(tfwasm_protocol::serve())
+    } else {
+        runtime.block_on(commands::run(embedded))
+    };
     runtime.shutdown_background();
     ended
 }

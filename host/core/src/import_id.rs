@@ -1,8 +1,8 @@
 //! Import ids, in the forms that a schema lists: `{app},{address}`.
 
 use anyhow::{Result, ensure};
-use tfwasm_model::{Type, Value};
 use tfwasm_model::schema::Schema;
+use tfwasm_model::{Type, Value};
 
 use crate::plan::check_text;
 use crate::text::{excerpt, quoted};

@@ -27,7 +27,9 @@ impl TypeKind {
 
     pub fn parse_label(label: &str) -> (TypeKind, &str) {
         let mut prefixed = TypeKind::ALL.into_iter().filter(|kind| !kind.prefix().is_empty());
-        prefixed.find_map(|kind| Some((kind, label.strip_prefix(kind.prefix())?))).unwrap_or((TypeKind::Resource, label))
+        prefixed
+            .find_map(|kind| Some((kind, label.strip_prefix(kind.prefix())?)))
+            .unwrap_or((TypeKind::Resource, label))
     }
 
     /// The heading of its reference pages.

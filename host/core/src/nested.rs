@@ -55,4 +55,3 @@ pub fn beside<'a>(nested: &Nested, other: &'a Value, step: &Option<String>) -> &
         None => other,
     }
 }
-

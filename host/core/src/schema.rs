@@ -1,11 +1,11 @@
 //! Checks a plugin's schema before anything relies on it, and adds what the host supplies.
 
 use anyhow::{Context, Result, bail, ensure};
-use tfwasm_model::{Path, Type};
 use tfwasm_model::schema::{self, Attribute, Attributes, Format, Mode, Nested, Nesting, Schema, Syntax};
+use tfwasm_model::{Path, Type};
 
-use crate::limits;
 use crate::codec::{ExtraKeys, conform};
+use crate::limits;
 
 pub fn check(schema: &Schema) -> Result<()> {
     check_attributes(&schema.attributes, schema.legacy)?;
@@ -33,7 +33,8 @@ pub fn check_attributes(attributes: &Attributes, legacy: bool) -> Result<()> {
 fn check_at_depth(attributes: &Attributes, legacy: bool, depth: usize) -> Result<()> {
     ensure!(depth <= limits::SCHEMA_DEPTH, "it is nested more deeply than the limit of {}", limits::SCHEMA_DEPTH);
     for (name, attribute) in attributes {
-        let is_plain = !name.is_empty() && name.chars().all(|character| matches!(character, 'a'..='z' | '0'..='9' | '_'));
+        let is_plain =
+            !name.is_empty() && name.chars().all(|character| matches!(character, 'a'..='z' | '0'..='9' | '_'));
         ensure!(is_plain, "the name {name:?} may hold only lower-case letters, digits and underscores");
         check_attribute(attribute, legacy, depth).with_context(|| format!("`{name}`"))?;
     }

@@ -13,7 +13,8 @@ pub async fn delete(session: &Arc<Session>, Inputs { prior, .. }: &Inputs) -> Ou
     let kept = |failure| Outcome::of(prior.clone()).with(session.diagnose(failure));
     match session.delete(prior).await {
         Err(failure) if !failure.is_gone() => {
-            let has_gone = session.accepted_write().is_some() && session.read(prior).await.is_err_and(|read| read.is_gone());
+            let has_gone =
+                session.accepted_write().is_some() && session.read(prior).await.is_err_and(|read| read.is_gone());
             return if has_gone { Outcome::default() } else { kept(failure) };
         }
         // A reported error must not cost the state.
@@ -27,8 +28,10 @@ pub async fn delete(session: &Arc<Session>, Inputs { prior, .. }: &Inputs) -> Ou
         Ok(()) => Outcome::default(),
         // Some APIs answer so for whatever does not exist, and a token may end with its object.
         Err(failure) if failure.kind == FailureKind::Denied && session.accepted_write().is_some() => {
-            let detail = format!("The API accepted the delete, and then refused to read the object: {}", failure.message);
-            Outcome::default().with(Diagnostic::warning(format!("Cannot confirm that {} has gone", session.route.name), detail))
+            let detail =
+                format!("The API accepted the delete, and then refused to read the object: {}", failure.message);
+            Outcome::default()
+                .with(Diagnostic::warning(format!("Cannot confirm that {} has gone", session.route.name), detail))
         }
         Err(failure) => kept(failure),
     }

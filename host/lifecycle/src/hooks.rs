@@ -5,10 +5,10 @@ use std::sync::Arc;
 use tfwasm_core::codec::{ExtraKeys, conform};
 use tfwasm_core::diagnostic::{Diagnostic, Failure, FailureKind};
 use tfwasm_core::operation::{Inputs, Outcome};
-use tfwasm_core::plan::{self, Plan, Unset, legacy};
 use tfwasm_core::plan::compare::equivalent;
-use tfwasm_model::{Path, Value};
+use tfwasm_core::plan::{self, Plan, Unset, legacy};
 use tfwasm_model::schema::{Schema, along};
+use tfwasm_model::{Path, Value};
 use tfwasm_sandbox::Change;
 
 use crate::placeholders;
@@ -70,8 +70,11 @@ async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }
         // A null may have added a key that the schema lacks.
         is_amended |= place.is_null() || *place != value;
         // The plugin may have worked it out from a setting that is not known yet, and would answer otherwise at apply.
-        let is_output = config.at(&path).is_null() && along(&schema.attributes, &path).last().is_some_and(|last| last.is_computed());
-        let may_change = is_output && !settings.is_known() && (prior.is_null() || !along(&schema.attributes, &path).iter().any(|step| step.replace));
+        let is_output = config.at(&path).is_null()
+            && along(&schema.attributes, &path).last().is_some_and(|last| last.is_computed());
+        let may_change = is_output
+            && !settings.is_known()
+            && (prior.is_null() || !along(&schema.attributes, &path).iter().any(|step| step.replace));
         is_amended |= may_change;
         *place = if may_change { Value::Unknown } else { value };
         pinned.push(path);

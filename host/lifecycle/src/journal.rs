@@ -144,7 +144,10 @@ impl Journal {
         let mut folder = files::data_folder().join("journal").join(provider);
         let workspace = terraform::workspace();
         if workspace != "default" {
-            folder.push(format!("workspace-{}", form_urlencoded::byte_serialize(workspace.as_bytes()).collect::<String>()));
+            folder.push(format!(
+                "workspace-{}",
+                form_urlencoded::byte_serialize(workspace.as_bytes()).collect::<String>()
+            ));
         }
         Journal { folder: Some(folder), ..Journal::default() }
     }
@@ -166,7 +169,8 @@ impl Journal {
     /// Notes that the object is on its way to Terraform. Neither value holds a secret.
     pub(crate) fn hand_over(&self, entry: Entry, route: &Route, state: &Value, config: &Value) -> Result<()> {
         // A name may be changed from elsewhere before the next command here.
-        let lasting = members(route, state, |name, attribute| attribute.is_computed() && (attribute.key || name == "id"));
+        let lasting =
+            members(route, state, |name, attribute| attribute.is_computed() && (attribute.key || name == "id"));
         let identity = if lasting.is_empty() { keys(route, state) } else { lasting };
         let returned = Returned {
             command: terraform::command_id().into(),
@@ -176,7 +180,8 @@ impl Journal {
             import_id: import_id::of(&route.schema, state),
             arguments: digests(config),
         };
-        let note = Note { path: entry.path.clone(), returned: Some(returned), ..Note::new(route, state, identity, true) };
+        let note =
+            Note { path: entry.path.clone(), returned: Some(returned), ..Note::new(route, state, identity, true) };
         self.save(&mut Some(entry), &note)?;
         self.returned.lock().push(note);
         Ok(())
@@ -232,7 +237,8 @@ impl Journal {
         let mut found = Vec::new();
         for note in earlier.notes.values_mut().flatten().filter(|note| note.type_name == type_name) {
             let is_same = |returned: &mut Returned| {
-                returned.was_shut_down && wanted.iter().all(|(name, digest)| returned.arguments.get(name) == Some(digest))
+                returned.was_shut_down
+                    && wanted.iter().all(|(name, digest)| returned.arguments.get(name) == Some(digest))
             };
             if let Some(returned) = note.returned.take_if(is_same) {
                 found.push(Note { returned: Some(returned), ..note.clone() });

@@ -79,7 +79,8 @@ impl Provider {
             return operation.refused("Unknown type", format!("This provider has no type {}.", operation.type_name));
         };
         let session = Session::online(&self.shared, route, operation, world, surroundings);
-        let _changing = matches!(operation.kind, Kind::Update | Kind::Delete).then(|| self.shared.activity.begin(route));
+        let _changing =
+            matches!(operation.kind, Kind::Update | Kind::Delete).then(|| self.shared.activity.begin(route));
         let inputs = &operation.inputs;
         let outcome = match operation.kind {
             Kind::Create => create::create(&session, inputs).await,

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use tfwasm_core::{import_id, guards};
 use tfwasm_core::codec::ExtraKeys;
 use tfwasm_core::diagnostic::{Diagnostic, Failure};
 use tfwasm_core::operation::{Inputs, Outcome};
 use tfwasm_core::plan::{self, Unset};
+use tfwasm_core::{guards, import_id};
 use tfwasm_model::Value;
 
-use crate::{hooks, placeholders};
 use crate::session::Session;
+use crate::{hooks, placeholders};
 
 pub async fn refresh(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     let known = with_provider_defaults(session, inputs, inputs.prior.clone());
@@ -23,8 +23,9 @@ pub async fn refresh(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     let is_readable = |mismatch: &guards::Mismatch| {
         tfwasm_model::schema::along(&session.schema().attributes, &mismatch.path).iter().all(|step| step.is_returned())
     };
-    let missing =
-        guards::missing_values(&session.schema().attributes, &Value::Null, &outcome.state).into_iter().filter(is_readable);
+    let missing = guards::missing_values(&session.schema().attributes, &Value::Null, &outcome.state)
+        .into_iter()
+        .filter(is_readable);
     let summary = format!("{} lacks a value", session.route.name);
     outcome
         .diagnostics
@@ -68,9 +69,14 @@ pub async fn read_data(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     let read = async {
         let drafted = plan::draft(schema, &inputs.settings, &Value::Null, &inputs.config, Unset::Unknown);
         hooks::require_provider_defaults(session, &drafted.with_unknowns_as_null())?;
-        let found = session.read_data(&plan::for_plugin(schema, &drafted, &inputs.config)).await.map_err(|failure| {
-            if failure.is_gone() { Failure::new(format!("Nothing matches these arguments: {}", failure.message)) } else { failure }
-        })?;
+        let found =
+            session.read_data(&plan::for_plugin(schema, &drafted, &inputs.config)).await.map_err(|failure| {
+                if failure.is_gone() {
+                    Failure::new(format!("Nothing matches these arguments: {}", failure.message))
+                } else {
+                    failure
+                }
+            })?;
         let mut state = guards::reconcile(schema, &drafted, &found);
         for (name, configured) in inputs.config.entries() {
             if state[name].is_null() {
@@ -80,7 +86,9 @@ pub async fn read_data(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
         Ok(state)
     };
     match read.await {
-        Ok(state) => Outcome { diagnostics: placeholders::warnings(session, &Value::Null, &state), ..Outcome::of(state) },
+        Ok(state) => {
+            Outcome { diagnostics: placeholders::warnings(session, &Value::Null, &state), ..Outcome::of(state) }
+        }
         Err(failure) => Outcome::default().with(session.diagnose(failure)),
     }
 }

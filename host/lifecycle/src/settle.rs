@@ -147,7 +147,8 @@ fn conclude(session: &Session, is_create: bool, planned: &Value, reading: Readin
     let (schema, has_failed) = (session.schema(), reading.has_failed());
     let succeeds = !has_failed || session.shared.options.guards_warn;
     let Reading { state, mismatches } = reading;
-    let state = if succeeds && !schema.legacy { guards::as_planned(&schema.attributes, planned, &state) } else { state };
+    let state =
+        if succeeds && !schema.legacy { guards::as_planned(&schema.attributes, planned, &state) } else { state };
     let Some(first) = mismatches.first() else { return Outcome::of(state) };
     let findings: Vec<String> = mismatches.iter().take(10).map(|found| session.shown(&found.finding, 1200)).collect();
     let findings = findings.join("\n");

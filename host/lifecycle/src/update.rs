@@ -26,7 +26,10 @@ pub async fn update(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     };
     // Terraform holds the result to the plan.
     if outcome.error().is_none() {
-        concealed.into_iter().filter(|name| inputs.planned[name].is_known()).for_each(|name| outcome.state.set(name, inputs.planned[name].clone()));
+        concealed
+            .into_iter()
+            .filter(|name| inputs.planned[name].is_known())
+            .for_each(|name| outcome.state.set(name, inputs.planned[name].clone()));
     }
     outcome
 }
@@ -60,11 +63,13 @@ async fn write(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     };
     let state = settle::current_state(session, session.known(prior)).await;
     // An object that has only its name to go by is out of sight once that has changed.
-    let may_be_renamed = session.accepted_write().is_some() && schema.natural_key.iter().any(|name| changed.contains(name));
+    let may_be_renamed =
+        session.accepted_write().is_some() && schema.natural_key.iter().any(|name| changed.contains(name));
     let stored_key = natural_key(session, &legacy::for_plugin(schema, &state));
     if let Some(key) = natural_key(session, &given).filter(|key| may_be_renamed && stored_key.as_ref() != Some(key)) {
-        failure.message +=
-            &format!("\n\nThe object may exist with {key} already. If the next plan would create it, import it instead.");
+        failure.message += &format!(
+            "\n\nThe object may exist with {key} already. If the next plan would create it, import it instead."
+        );
     }
     Outcome::of(state).with(session.diagnose(failure))
 }

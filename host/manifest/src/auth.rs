@@ -42,35 +42,41 @@ impl Auth {
         match self {
             Auth::None | Auth::Header(_) => About { sources: "nowhere: requests carry none", credential_settings: &[] },
             Auth::Aws {} => About {
-    sources: "the provider block's keys, web identity or `profile`, then the AWS_* variables, the shared files, \
+                sources: "the provider block's keys, web identity or `profile`, then the AWS_* variables, the shared files, \
               the container's endpoint and instance metadata; then each `assume_role` in turn",
-    credential_settings: &["access_key", "secret_key", "token", "assume_role", "assume_role_with_web_identity"],
-},
+                credential_settings: &[
+                    "access_key",
+                    "secret_key",
+                    "token",
+                    "assume_role",
+                    "assume_role_with_web_identity",
+                ],
+            },
             Auth::Fly {} => About {
-    sources: "`fly_api_token` or its variables, then `access_token` in flyctl's config.yml",
-    credential_settings: &["fly_api_token"],
-},
+                sources: "`fly_api_token` or its variables, then `access_token` in flyctl's config.yml",
+                credential_settings: &["fly_api_token"],
+            },
             Auth::Google {} => About {
-    sources: "`external_credentials`, `access_token` or `credentials`, then their variables, then the file in \
+                sources: "`external_credentials`, `access_token` or `credentials`, then their variables, then the file in \
               GOOGLE_APPLICATION_CREDENTIALS, gcloud's application default credentials, and the metadata server",
-    credential_settings: &["access_token", "credentials", "external_credentials"],
-},
+                credential_settings: &["access_token", "credentials", "external_credentials"],
+            },
             Auth::Keystone {} => About {
-    sources: "a token, an application credential or a password, in that order: from the clouds.yaml entry that \
+                sources: "a token, an application credential or a password, in that order: from the clouds.yaml entry that \
               `cloud` names, then the provider block, then OS_* variables",
-    credential_settings: &["password", "token", "application_credential_secret", "key"],
-},
+                credential_settings: &["password", "token", "application_credential_secret", "key"],
+            },
             Auth::Stackit {} => About {
-    sources: "a workload identity, a service account key or a token, in that order: from the provider block, \
+                sources: "a workload identity, a service account key or a token, in that order: from the provider block, \
               then from STACKIT_* variables and the credentials file",
-    credential_settings: &[
-        "service_account_key",
-        "private_key",
-        "service_account_token",
-        "service_account_federated_token",
-        "oidc_request_token",
-    ],
-},
+                credential_settings: &[
+                    "service_account_key",
+                    "private_key",
+                    "service_account_token",
+                    "service_account_federated_token",
+                    "oidc_request_token",
+                ],
+            },
         }
     }
 
@@ -102,4 +108,3 @@ impl Auth {
         }
     }
 }
-

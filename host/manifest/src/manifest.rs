@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tfwasm_core::kind::TypeKind;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use tfwasm_core::kind::TypeKind;
 use tfwasm_model::Type;
 use tfwasm_model::schema::{Attribute, Attributes, Mode};
 use toml::Spanned;
@@ -14,7 +14,6 @@ use toml::Spanned;
 use crate::auth::Auth;
 use crate::grant::Grant;
 use crate::service::{Service, Span};
-
 
 const FORMAT: u32 = 2;
 
@@ -249,7 +248,11 @@ impl Manifest {
             let Some(path) = &rule.confirm else { continue };
             for name in path.split('{').skip(1).filter_map(|rest| rest.split('}').next()) {
                 let is_in_each = rule.operations.iter().all(|operation| operation.contains(&format!("{{{name}}}")));
-                ensure!(is_in_each, "{}: `confirm` has {{{name}}}, which one of its `operations` lacks", lines.of(path));
+                ensure!(
+                    is_in_each,
+                    "{}: `confirm` has {{{name}}}, which one of its `operations` lacks",
+                    lines.of(path)
+                );
             }
         }
         if let Some(address) = &self.replaces {
@@ -261,12 +264,7 @@ impl Manifest {
     fn check(&self, lines: &Lines) -> Result<()> {
         for name in self.plugins.keys().chain([&self.name]) {
             let rule = "lower-case letters, digits and hyphens, starting with a character";
-            ensure!(
-                is_plain_name(name.get_ref()),
-                "{}: the name {:?} must be {rule}",
-                lines.at(name),
-                name.get_ref()
-            );
+            ensure!(is_plain_name(name.get_ref()), "{}: the name {:?} must be {rule}", lines.at(name), name.get_ref());
         }
         semver::Version::parse(self.version.get_ref())
             .with_context(|| format!("{}: the version must look like 1.2.3", lines.at(&self.version)))?;

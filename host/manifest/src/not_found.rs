@@ -2,8 +2,8 @@
 
 use tfwasm_core::http::{Request, Response};
 
-use crate::world::Call;
 use crate::Service;
+use crate::world::Call;
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
@@ -18,8 +18,7 @@ pub fn judge(call: &Call, response: &Response) -> Verdict {
     let Some(rules) = &service.not_found else { return Verdict::OfTheObject };
     let body = response.text();
     let rule = rules.iter().find(|rule| {
-        call.is_among(&rule.operations)
-            && (rule.body.is_empty() || rule.body.iter().any(|text| body.contains(text)))
+        call.is_among(&rule.operations) && (rule.body.is_empty() || rule.body.iter().any(|text| body.contains(text)))
     });
     let Some(rule) = rule else { return Verdict::Foreign };
     let Some(pattern) = &rule.confirm else { return Verdict::OfTheObject };

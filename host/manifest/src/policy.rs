@@ -104,11 +104,7 @@ pub fn judge<'a>(manifest: &'a Manifest, plugin: &str, request: &Request) -> Res
         }
     };
     let access = matched.iter().map(|grant| grant.access).max().ok_or("it asks for nothing")?;
-    Ok(Granted {
-        service,
-        access,
-        operations: matched.iter().map(|grant| grant.operation.as_str()).collect(),
-    })
+    Ok(Granted { service, access, operations: matched.iter().map(|grant| grant.operation.as_str()).collect() })
 }
 
 fn check_headers(service: &Service, request: &Request) -> Result<(), String> {
@@ -142,7 +138,8 @@ fn check_headers(service: &Service, request: &Request) -> Result<(), String> {
 
 /// A path's decoded segments. One that a server might drop or climb out of is refused.
 fn segments(path: &str) -> Result<Vec<String>, String> {
-    let is_encoded = path.chars().all(|character| character.is_ascii_alphanumeric() || "/%-._~:@,=+*".contains(character));
+    let is_encoded =
+        path.chars().all(|character| character.is_ascii_alphanumeric() || "/%-._~:@,=+*".contains(character));
     let rest =
         path.strip_prefix('/').filter(|_| is_encoded).ok_or("its path must start with / and be percent-encoded")?;
     let decode = |segment: &str| {

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, SystemTime};
 
-use tfwasm_system::timing::{POLL_WAIT, Waits};
 use tfwasm_core::http::{Response, Unanswered};
+use tfwasm_system::timing::{POLL_WAIT, Waits};
 
-use crate::{Access, Retry};
 use crate::world::Call;
+use crate::{Access, Retry};
 
 /// A server that cannot be reached is rarely back within a run, and the user wants to hear.
 const UNREACHABLE_RETRIES: u32 = 3;
@@ -65,12 +65,16 @@ pub fn judge(call: &Call, sent: &Result<Response, Unanswered>, settings: Setting
     let response = match sent {
         Ok(response) => response,
         Err(none) if none.was_sent => return unknown(none.is_transient),
-        Err(none) if none.is_transient => return refused(Budget::retries(settings.max_retries.min(UNREACHABLE_RETRIES))),
+        Err(none) if none.is_transient => {
+            return refused(Budget::retries(settings.max_retries.min(UNREACHABLE_RETRIES)));
+        }
         Err(_) => return refused(Budget::FINAL),
     };
     match (call.service.retry.iter().find(|rule| matches(rule, call, response)), response.status) {
         (Some(rule), _) if rule.never => refused(Budget::FINAL),
-        (Some(Retry { within: Some(within), .. }), _) => refused(Budget { time: within.0.max(timeout), ..Budget::FINAL }),
+        (Some(Retry { within: Some(within), .. }), _) => {
+            refused(Budget { time: within.0.max(timeout), ..Budget::FINAL })
+        }
         (Some(_), _) | (None, 429) => refused(throttled),
         (None, 501) => refused(Budget::FINAL),
         (None, 408 | 500..) => unknown(true),

@@ -1,12 +1,11 @@
 //! The `[services]` of a manifest.
 
-use std::time::Duration;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use tfwasm_core::operation::Phase;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-
+use tfwasm_core::operation::Phase;
 
 /// A duration written as `90s` or `5m`.
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tfwasm_model::schema::Attribute;
 use anyhow::{Result, bail};
 use tfwasm_core::diagnostic::Diagnostic;
+use tfwasm_model::schema::Attribute;
 use tfwasm_model::{Type, Value};
 
 use crate::Manifest;
@@ -92,7 +92,9 @@ impl Settings {
     /// The variables whose names start like this, by the rest of their names.
     pub fn variables_after(&self, prefix: &str) -> impl Iterator<Item = (&str, &str)> {
         let all = self.variables.iter();
-        all.filter_map(move |(name, text)| Some((name.strip_prefix(prefix).filter(|rest| !rest.is_empty())?, &text[..])))
+        all.filter_map(move |(name, text)| {
+            Some((name.strip_prefix(prefix).filter(|rest| !rest.is_empty())?, &text[..]))
+        })
     }
 
     /// Whether nothing but the manifest gave a setting its value.

@@ -50,7 +50,11 @@ impl Credentials {
     pub fn conceal(&self, text: &str, shortest: usize, exempt: &[String]) -> Option<String> {
         let Known { all, tables } = &mut *self.0.lock();
         let build = || table(all.iter().filter(|one| one.len() >= shortest && !exempt.contains(one)));
-        if exempt.is_empty() { tables.entry(shortest).or_insert_with(build).replace_escaped(text) } else { build().replace_escaped(text) }
+        if exempt.is_empty() {
+            tables.entry(shortest).or_insert_with(build).replace_escaped(text)
+        } else {
+            build().replace_escaped(text)
+        }
     }
 
     pub fn conceal_in_message(&self, message: String) -> String {

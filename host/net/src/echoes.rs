@@ -82,7 +82,9 @@ impl Place {
 impl Echoes {
     /// Notes where a reply had credentials.
     pub fn learn(&mut self, call: &Call, original: &[u8], concealed: &[u8]) {
-        if let (Some(object), Ok(original), Ok(concealed)) = (Object::of(call), json::parse(original), json::parse(concealed)) {
+        if let (Some(object), Ok(original), Ok(concealed)) =
+            (Object::of(call), json::parse(original), json::parse(concealed))
+        {
             self.learn_at(&object, Place::default(), &original, &concealed);
         }
     }
@@ -91,10 +93,18 @@ impl Echoes {
         match (original, concealed) {
             _ if original == concealed => {}
             (Value::String(original), Value::String(concealed)) => {
-                self.0.push(Echo { object: object.clone(), place, concealed: concealed.clone(), original: original.clone() });
+                self.0.push(Echo {
+                    object: object.clone(),
+                    place,
+                    concealed: concealed.clone(),
+                    original: original.clone(),
+                });
             }
             (Value::List(items), Value::List(others)) => {
-                items.iter().zip(others).for_each(|(item, other)| self.learn_at(object, place.element(other), item, other));
+                items
+                    .iter()
+                    .zip(others)
+                    .for_each(|(item, other)| self.learn_at(object, place.element(other), item, other));
             }
             _ => {
                 for (name, member) in original.entries() {
@@ -114,7 +124,8 @@ impl Echoes {
         if !holds_one(request) {
             return Ok(None);
         }
-        let restored = Object::of(call).map(|object| Request { body: self.restore_body(&object, request), ..request.clone() });
+        let restored =
+            Object::of(call).map(|object| Request { body: self.restore_body(&object, request), ..request.clone() });
         restored.filter(|restored| !holds_one(restored)).map(Some).ok_or_else(|| {
             let message = format!(
                 "{} was not sent. It holds the placeholder of one of the provider's own credentials, in a place where the \
@@ -126,7 +137,8 @@ impl Echoes {
     }
 
     fn restore_body(&self, write: &Object, request: &Request) -> Vec<u8> {
-        let echoes: Vec<&Echo> = self.0.iter().filter(|echo| echo.object.is_changed_by(write, &request.method)).collect();
+        let echoes: Vec<&Echo> =
+            self.0.iter().filter(|echo| echo.object.is_changed_by(write, &request.method)).collect();
         if let Ok(body) = json::parse(&request.body) {
             let printed = json::print(&restore_at(&echoes, &Place::default(), &body));
             return printed.map_or_else(|_| request.body.clone(), String::into_bytes);
@@ -151,9 +163,10 @@ fn restore_at(echoes: &[&Echo], place: &Place, value: &Value) -> Value {
     match value {
         Value::String(text) => original(echoes, place, text).into(),
         Value::List(items) => items.iter().map(|item| restore_at(echoes, &place.element(item), item)).collect(),
-        Value::Map(entries) => {
-            entries.iter().map(|(name, member)| (name.clone(), restore_at(echoes, &place.member(name), member))).collect()
-        }
+        Value::Map(entries) => entries
+            .iter()
+            .map(|(name, member)| (name.clone(), restore_at(echoes, &place.member(name), member)))
+            .collect(),
         other => other.clone(),
     }
 }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use tfwasm_manifest::policy;
-use tfwasm_core::http::Request;
 use anyhow::{Context, Result, bail, ensure};
-use tfwasm_manifest::{Manifest, Service};
+use tfwasm_core::http::Request;
+use tfwasm_manifest::policy;
 use tfwasm_manifest::settings::Settings;
+use tfwasm_manifest::{Manifest, Service};
 
 use crate::auth::{self, Scheme, Target};
 use crate::rate::Rates;
 use crate::transport::Transport;
-
 
 /// One configured provider's way to its services.
 pub struct Network {
@@ -76,7 +75,12 @@ impl Network {
     }
 
     /// The request as it goes on the wire, signed.
-    pub(crate) async fn prepare(&self, service: &Service, request: &Request, products: &[String]) -> Result<reqwest::Request> {
+    pub(crate) async fn prepare(
+        &self,
+        service: &Service,
+        request: &Request,
+        products: &[String],
+    ) -> Result<reqwest::Request> {
         self.check_known()?;
         let region = request.region.as_deref().or(self.settings.text("region"));
         // Only a catalog can vouch for a region that is not a DNS label.

@@ -140,8 +140,9 @@ impl Transport {
     /// The same for a login. Credentials are concealed in a refusal.
     pub async fn log_in(&self, request: RequestBuilder) -> Result<Response> {
         let sent = self.execute_with_retries(request.build()?, LOGIN_RETRIES, |_| false).await;
-        let mut response =
-            sent.map_err(|cause| anyhow!("Cannot log in, because {cause}. Check the endpoint, the network and any proxy."))?;
+        let mut response = sent.map_err(|cause| {
+            anyhow!("Cannot log in, because {cause}. Check the endpoint, the network and any proxy.")
+        })?;
         if !response.is_success() {
             self.0.credentials.conceal_in_response(&mut response, &[]);
         }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use tfwasm_manifest::Manifest;
-use tfwasm_system::unix::Access;
 use tfwasm_model::schema::Document;
 use tfwasm_sandbox::{Code, Packaged, Plugin};
 use tfwasm_system::files;
+use tfwasm_system::unix::Access;
 
 use crate::package::{Native, Overlay, Package};
 use crate::source::Source;
@@ -82,7 +82,10 @@ impl<'a> Draft<'a> {
         let mut package = Package::assemble(source.manifest.clone(), described.clone())?;
         for name in routed {
             let exists = package.routes().any(|route| route.name == *name || route.label() == *name);
-            ensure!(exists, "no plugin has the type {name}, so it cannot be routed. `tfwasm inspect` lists those that can");
+            ensure!(
+                exists,
+                "no plugin has the type {name}, so it cannot be routed. `tfwasm inspect` lists those that can"
+            );
         }
         package.route_only(routed);
         let mut routed = routed.to_vec();
@@ -104,11 +107,14 @@ impl<'a> Draft<'a> {
             let own = Packaged::files(&plugin.name, wasm)?;
             let checksums = own.each_ref().map(|(_, bytes)| Packaged::checksum(bytes));
             files.extend(own);
-            index.plugins.insert(plugin.name.clone(), IndexedPlugin { sha256: plugin.digest.clone(), checksums, schemas });
+            index
+                .plugins
+                .insert(plugin.name.clone(), IndexedPlugin { sha256: plugin.digest.clone(), checksums, schemas });
         }
         files.insert(INDEX.into(), serde_json::to_vec(&index)?);
         files.insert(MANIFEST.into(), self.source.manifest_text.clone().into_bytes());
-        files.insert(format!("terraform-provider-{provider_type}_v{version}"), std::fs::read(std::env::current_exe()?)?);
+        files
+            .insert(format!("terraform-provider-{provider_type}_v{version}"), std::fs::read(std::env::current_exe()?)?);
         Ok(files)
     }
 }

@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use tfwasm_system::files;
 use anyhow::{Context, Result};
 use tfwasm_manifest::address::{Address, platform};
+use tfwasm_system::files;
 
-use crate::package::Package;
 use crate::layout::{self, Files};
+use crate::package::Package;
 
 /// Where packages are made and unmade, too near the top for Terraform to take them for providers.
 const STAGING: &str = ".tfwasm-staging";

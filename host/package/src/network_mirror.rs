@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use base64::prelude::*;
 use serde_json::{Value as Json, json};
-use tfwasm_core::text;
 use tfwasm_manifest::address::platform;
 use tfwasm_system::files;
 use zip::write::SimpleFileOptions;
@@ -41,7 +40,8 @@ fn unzip(bytes: &[u8]) -> Result<Files> {
 
 /// The `h1:` hash that a lock file holds.
 pub fn lock_hash(files: &Files) -> String {
-    let listing: String = files.iter().map(|(name, bytes)| format!("{}  {name}\n", tfwasm_system::digest::sha256(bytes))).collect();
+    let listing: String =
+        files.iter().map(|(name, bytes)| format!("{}  {name}\n", tfwasm_system::digest::sha256(bytes))).collect();
     format!("h1:{}", BASE64_STANDARD.encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, listing.as_bytes())))
 }
 

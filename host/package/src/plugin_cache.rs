@@ -33,7 +33,8 @@ fn usual_configurations() -> Vec<PathBuf> {
     let tofu = files::user_folder("XDG_CONFIG_HOME", ".config").map(|ours| ours.with_file_name("opentofu"));
     let folders = tofu.into_iter().chain([files::expand_home("~/.terraform.d")]);
     let listed = folders.flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path());
-    let is_configuration = |file: &PathBuf| ["tofurc", ".tfrc", ".tfrc.json"].iter().any(|end| file.to_string_lossy().ends_with(end));
+    let is_configuration =
+        |file: &PathBuf| ["tofurc", ".tfrc", ".tfrc.json"].iter().any(|end| file.to_string_lossy().ends_with(end));
     listed.filter(is_configuration).chain(["~/.terraformrc", "~/.tofurc"].map(files::expand_home)).collect()
 }
 
@@ -42,7 +43,8 @@ pub fn check_not_shared(addresses: &[Address], version: &str, mirror: &Path) -> 
     let here = std::env::current_dir()?;
     for (cache, named_by) in configured()? {
         let cache = std::path::absolute(cache)?;
-        let is_this_projects = cache.starts_with(&here) && mirror.starts_with(&here) && files::home() != Some(here.clone());
+        let is_this_projects =
+            cache.starts_with(&here) && mirror.starts_with(&here) && files::home() != Some(here.clone());
         let holds_another = |address: &Address| {
             let entry = cache.join(address.to_string()).join(version).join(platform());
             entry.exists() && !entry.join(layout::INDEX).exists()

@@ -49,7 +49,11 @@ impl Source {
                 "{provider} is both a bundled provider and a folder here. Write ./{provider} for the folder, or run this elsewhere"
             );
             let manifest = Arc::new(Manifest::parse(bundled.manifest).context("a bundled manifest is not valid")?);
-            return Ok(Source { manifest, manifest_text: bundled.manifest.into(), location: Location::Bundled(bundled) });
+            return Ok(Source {
+                manifest,
+                manifest_text: bundled.manifest.into(),
+                location: Location::Bundled(bundled),
+            });
         }
         match Path::new(provider) {
             folder if folder.is_dir() => Source::read(&folder.join("tfwasm.toml")),

@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use futures::StreamExt;
 use async_trait::async_trait;
 use bytes::{Buf, BufMut, Bytes};
+use futures::StreamExt;
 use futures::stream::BoxStream;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tfwasm_core::limits;
@@ -14,7 +14,6 @@ use tonic::Status;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::codegen::BoxFuture;
 use tonic::server::ServerStreamingService;
-
 
 pub type Replies = BoxStream<'static, Result<Bytes, Status>>;
 

@@ -6,17 +6,17 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tfwasm_system::unix::{self, Listener, Signals, Stream, parent_id};
 use anyhow::{Context, Result, ensure};
 use base64::prelude::*;
 use futures::future::{BoxFuture, FutureExt, Shared};
 use tfwasm_system::log;
+use tfwasm_system::unix::{self, Listener, Signals, Stream, parent_id};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsAcceptor;
 
+use crate::server::Server;
 use crate::socket::{COOKIE, socket_folder};
 use crate::{grpc, tls};
-use crate::server::Server;
 
 type Opening = Shared<BoxFuture<'static, Option<Arc<Server>>>>;
 

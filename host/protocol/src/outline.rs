@@ -6,8 +6,8 @@ use anyhow::Result;
 use tfwasm_model::Type;
 use tfwasm_model::schema::Schema;
 
-use crate::{wire, wire_schema};
 use crate::fit::{Member, Outline};
+use crate::{wire, wire_schema};
 
 pub fn outline(schema: &Schema) -> Outline {
     of_wire(&wire_schema::of(schema), wire_schema::identity(schema).as_ref())

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use tfwasm_core::text;
 use tfwasm_core::diagnostic::Diagnostic;
+use tfwasm_core::text;
 use tfwasm_package::{Package, Route};
 use tfwasm_system::files;
 
-use crate::outline::outline;
 use crate::fit;
+use crate::outline::outline;
 
 const FORMAT: u32 = 1;
 pub const FILE: &str = "tfwasm.overrides.toml";

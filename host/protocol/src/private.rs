@@ -51,7 +51,11 @@ pub fn marks_in(plan: &[u8]) -> Vec<Marks> {
 }
 
 fn members(stored: &[u8]) -> Option<Map<String, Json>> {
-    if stored.is_empty() { Some(Map::new()) } else { serde_json::from_slice::<Option<_>>(stored).ok().map(Option::unwrap_or_default) }
+    if stored.is_empty() {
+        Some(Map::new())
+    } else {
+        serde_json::from_slice::<Option<_>>(stored).ok().map(Option::unwrap_or_default)
+    }
 }
 
 /// The arguments with `warn_when_removed` that the last apply had.

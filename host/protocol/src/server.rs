@@ -46,7 +46,8 @@ fn log_failure(done: Result<()>) {
 impl Server {
     pub async fn open(folder: &Path) -> Server {
         let started = start(folder).await;
-        let started = started.map_err(|cause| Diagnostic::error("The provider cannot start", printable(&format!("{cause:#}"), 8000)));
+        let started = started
+            .map_err(|cause| Diagnostic::error("The provider cannot start", printable(&format!("{cause:#}"), 8000)));
         Server { started, relay: Relay::default(), applying: RwLock::default(), has_shut_down: false.into() }
     }
 
@@ -99,7 +100,9 @@ impl Service for Server {
         };
         let failed = |cause: anyhow::Error| Status::invalid_argument(format!("{cause:#}"));
         if let Some(native) = &calls.package().overlay {
-            if let Some(schema) = overlay::schema(calls.package(), native, method, calls.plans_destroy()).map_err(failed)? {
+            if let Some(schema) =
+                overlay::schema(calls.package(), native, method, calls.plans_destroy()).map_err(failed)?
+            {
                 return Ok(one(schema));
             }
             if !overlay::is_ours(calls.package(), method, &request) {

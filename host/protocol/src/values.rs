@@ -1,16 +1,16 @@
 //! Values, paths and diagnostics, to and from their messages.
 
-use tfwasm_package::Route;
 use anyhow::Result;
 use tfwasm_core::codec::{ExtraKeys, conform, flatmap, json, msgpack};
 use tfwasm_core::diagnostic::Diagnostic;
 use tfwasm_core::schema::identity_type;
-use tfwasm_model::{Path, Type, Value};
 use tfwasm_model::schema::Schema;
+use tfwasm_model::{Path, Type, Value};
+use tfwasm_package::Route;
 
-use crate::wire::{self, DynamicValue};
 use crate::wire::attribute_path::Step;
 use crate::wire::attribute_path::step::Selector;
+use crate::wire::{self, DynamicValue};
 
 pub fn decode(ty: &Type, value: &Option<DynamicValue>) -> Result<Value> {
     match value {

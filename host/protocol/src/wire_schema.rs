@@ -132,7 +132,8 @@ pub fn identity(schema: &Schema) -> Option<wire::IdentitySchema> {
 }
 
 pub fn identities(package: &Package) -> wire::IdentitySchemasResponse {
-    let schemas = package.routes_of(TypeKind::Resource).filter_map(|route| Some((route.name.clone(), identity(&route.schema)?)));
+    let schemas =
+        package.routes_of(TypeKind::Resource).filter_map(|route| Some((route.name.clone(), identity(&route.schema)?)));
     wire::IdentitySchemasResponse { schemas: schemas.collect() }
 }
 

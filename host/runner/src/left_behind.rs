@@ -28,7 +28,9 @@ impl Runner {
         for note in notes {
             let fate = match &note.returned {
                 None => Fate::LeftBehind,
-                Some(returned) if !returned.was_shut_down && is_settled(returned) => self.examine(&note, returned).await,
+                Some(returned) if !returned.was_shut_down && is_settled(returned) => {
+                    self.examine(&note, returned).await
+                }
                 Some(_) => continue,
             };
             if fate != Fate::Stored {
@@ -46,7 +48,11 @@ impl Runner {
         for note in &notes {
             let Some(returned) = note.returned.as_ref().filter(|returned| is_settled(returned)) else { continue };
             if self.examine(note, returned).await == Fate::LeftBehind {
-                warnings.push(warning(note, &Fate::LeftBehind, returned.import_id.as_deref().unwrap_or("it is planned again")));
+                warnings.push(warning(
+                    note,
+                    &Fate::LeftBehind,
+                    returned.import_id.as_deref().unwrap_or("it is planned again"),
+                ));
             }
         }
         warnings
@@ -56,7 +62,8 @@ impl Runner {
     async fn examine(&self, note: &Note, returned: &Returned) -> Fate {
         let Some(state) = self.stored_state.get_or_init(pull).await else { return Fate::Unknown };
         let of_its_type = |resource: &&Value| resource["type"].as_str() == Some(&note.type_name);
-        let mut instances = state["resources"].items().iter().filter(of_its_type).flat_map(|found| found["instances"].items());
+        let mut instances =
+            state["resources"].items().iter().filter(of_its_type).flat_map(|found| found["instances"].items());
         if instances.any(|instance| note.describes(&instance["attributes"])) || self.has_gone(note, returned).await {
             note.remove();
             return Fate::Stored;
@@ -69,8 +76,12 @@ impl Runner {
 
     /// Someone else may have destroyed it through the same state. These calls are no part of a recording.
     async fn has_gone(&self, note: &Note, returned: &Returned) -> bool {
-        let Some(id) = returned.import_id.as_ref().filter(|_| self.provider.journal().is_same_provider(returned)) else { return false };
-        let run = |kind, inputs| self.run_as(&Mode::Live, Operation::new(kind, &note.type_name, inputs), Planned::default());
+        let Some(id) = returned.import_id.as_ref().filter(|_| self.provider.journal().is_same_provider(returned))
+        else {
+            return false;
+        };
+        let run =
+            |kind, inputs| self.run_as(&Mode::Live, Operation::new(kind, &note.type_name, inputs), Planned::default());
         let imported = run(Kind::Import, Inputs { id: id.as_str().into(), ..Inputs::default() }).await.state;
         !imported.is_null() && run(Kind::Read, Inputs { prior: imported, ..Inputs::default() }).await.state.is_null()
     }
@@ -82,9 +93,9 @@ fn is_settled(returned: &Returned) -> bool {
 }
 
 async fn pull() -> Option<Value> {
-    let state = terraform::pull_state().await.and_then(|printed| {
-        if printed.trim_ascii().is_empty() { Ok(Value::Null) } else { json::parse(&printed) }
-    });
+    let state = terraform::pull_state()
+        .await
+        .and_then(|printed| if printed.trim_ascii().is_empty() { Ok(Value::Null) } else { json::parse(&printed) });
     state.inspect_err(|cause| log::error(&format!("cannot read the state to check the journal: {cause:#}"))).ok()
 }
 
@@ -92,12 +103,19 @@ async fn pull() -> Option<Value> {
 fn warning(note: &Note, fate: &Fate, label: &str) -> Diagnostic {
     let object = if note.identity.is_empty() { "an object".into() } else { format!("the object {}", note.identity) };
     let made = if note.exists { "had created" } else { "may have created" };
-    let standing = if *fate == Fate::Unknown { "may not be in the state. If it is not, delete" } else { "is not in the state. Delete" };
+    let standing = if *fate == Fate::Unknown {
+        "may not be in the state. If it is not, delete"
+    } else {
+        "is not in the state. Delete"
+    };
     let detail = format!(
         "An earlier run {made} {object} when it ended, and it {standing} it, or {}\n\nThis warning ends when {}you remove {}.",
         note.remedy,
         if note.identity.is_empty() { "" } else { "it is imported, or when " },
         note.path.display()
     );
-    Diagnostic::warning(printable(&format!("A {} was left behind ({label})", note.type_name), 300), printable(&detail, 4000))
+    Diagnostic::warning(
+        printable(&format!("A {} was left behind ({label})", note.type_name), 300),
+        printable(&detail, 4000),
+    )
 }

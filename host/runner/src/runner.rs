@@ -62,7 +62,8 @@ impl Runner {
     }
 
     pub async fn configure(&self, block: Value, variables: BTreeMap<String, String>) -> Vec<Diagnostic> {
-        let invalid = self.is_overlay().then(|| self.check_block(&block).into_iter().find(Diagnostic::is_error)).flatten();
+        let invalid =
+            self.is_overlay().then(|| self.check_block(&block).into_iter().find(Diagnostic::is_error)).flatten();
         let notes = self.provider.journal().open(&block);
         let opened = match invalid {
             Some(refusal) => Err(refusal),
@@ -73,10 +74,13 @@ impl Runner {
         };
         let configured = match opened {
             Ok(configured) => configured,
-            Err(refusal) if self.is_overlay() => Configured { refusal: Some(refusal.at(Default::default())), ..Configured::default() },
+            Err(refusal) if self.is_overlay() => {
+                Configured { refusal: Some(refusal.at(Default::default())), ..Configured::default() }
+            }
             Err(refusal) => return vec![refusal],
         };
-        let mut warnings: Vec<_> = configured.network.iter().flat_map(|network| network.settings.warnings.clone()).collect();
+        let mut warnings: Vec<_> =
+            configured.network.iter().flat_map(|network| network.settings.warnings.clone()).collect();
         *self.configured.write() = Arc::new(configured);
         warnings.extend(self.left_behind(notes).await);
         warnings
@@ -84,8 +88,10 @@ impl Runner {
 
     async fn open(&self, block: Value, variables: BTreeMap<String, String>) -> Result<Configured> {
         let manifest = self.provider.package.manifest.clone();
-        let in_block = manifest.visible.iter().map(|name| (name.get_ref().clone(), block[name.get_ref()].clone())).collect();
-        let operation = Operation::new(Kind::Configure, manifest.name(), Inputs { config: in_block, ..Inputs::default() });
+        let in_block =
+            manifest.visible.iter().map(|name| (name.get_ref().clone(), block[name.get_ref()].clone())).collect();
+        let operation =
+            Operation::new(Kind::Configure, manifest.name(), Inputs { config: in_block, ..Inputs::default() });
         let settings = Settings::resolve(manifest.clone(), block, variables)?;
         if let Mode::Replay(player) = &self.mode {
             // The recording knows what the environment said then, so a replay needs none of it.
@@ -108,7 +114,11 @@ impl Runner {
 
     pub async fn run(&self, operation: Operation, planned: Planned) -> Outcome {
         let is_new = operation.kind == Kind::Plan && operation.inputs.prior.is_null();
-        let earlier = if is_new { self.provider.journal().made_from(&operation.type_name, &operation.inputs.config) } else { Vec::new() };
+        let earlier = if is_new {
+            self.provider.journal().made_from(&operation.type_name, &operation.inputs.config)
+        } else {
+            Vec::new()
+        };
         let reaches_state = matches!(operation.kind, Kind::Create | Kind::Read).then(|| operation.type_name.clone());
         let mut outcome = self.run_as(&self.mode, operation, planned).await;
         if let Some(type_name) = reaches_state.filter(|_| !outcome.state.is_null()) {
@@ -139,7 +149,13 @@ impl Runner {
         }
     }
 
-    async fn record(&self, recorder: &Recorder, operation: &Operation, live: Live, surroundings: Surroundings) -> Outcome {
+    async fn record(
+        &self,
+        recorder: &Recorder,
+        operation: &Operation,
+        live: Live,
+        surroundings: Surroundings,
+    ) -> Outcome {
         let (recording, secrets) = (Arc::new(Recording::new(live)), surroundings.secrets.clone());
         let mut outcome = self.provider.perform(operation, recording.clone(), surroundings).await;
         let record = recording.finish(operation.clone(), outcome.clone(), &secrets);
@@ -159,12 +175,15 @@ impl Runner {
         let replay = match player.claim(&operation) {
             Ok(replay) => Arc::new(replay),
             Err(cause) => {
-                return operation.refused("The cassette does not have this operation", secrets.redact(&format!("{cause:#}")));
+                return operation
+                    .refused("The cassette does not have this operation", secrets.redact(&format!("{cause:#}")));
             }
         };
         let mut outcome = self.provider.perform(&operation, replay.clone(), surroundings).await;
         let departure = replay.departure(&secrets);
-        outcome.diagnostics.extend(departure.map(|found| Diagnostic::error("The replay differs from its cassette", found.text)));
+        outcome
+            .diagnostics
+            .extend(departure.map(|found| Diagnostic::error("The replay differs from its cassette", found.text)));
         outcome
     }
 }

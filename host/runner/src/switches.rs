@@ -23,7 +23,8 @@ impl Runner {
             other => bail!("TFWASM_GUARDS is {other:?}. Set it to warn, or unset it."),
         };
         let redact = redacted_names(&package)?;
-        let (name, folder) = (package.manifest.name(), |name| std::env::var_os(name).filter(|folder| !folder.is_empty()));
+        let (name, folder) =
+            (package.manifest.name(), |name| std::env::var_os(name).filter(|folder| !folder.is_empty()));
         let mode = match (folder("TFWASM_RECORD"), folder("TFWASM_REPLAY")) {
             (Some(_), Some(_)) => bail!("TFWASM_RECORD and TFWASM_REPLAY are both set. Unset one."),
             (Some(folder), None) => Mode::Record(Recorder::new(Path::new(&folder), name, !redact.is_empty())?),
@@ -42,7 +43,8 @@ impl Runner {
             Mode::Record(recorder) => Some(recorder.warning()),
             Mode::Replay(player) => Some(player.warning()),
         };
-        let mut idle: Vec<_> = self.provider.options().redact.iter().filter(|entry| !matches(&self.provider.package, entry)).collect();
+        let mut idle: Vec<_> =
+            self.provider.options().redact.iter().filter(|entry| !matches(&self.provider.package, entry)).collect();
         if !idle.is_empty() {
             let others = mirror::initialised().unwrap_or_default();
             idle.retain(|entry| !others.iter().any(|package| matches(package, entry)));
@@ -55,7 +57,9 @@ fn redacted_names(package: &Package) -> Result<Vec<RedactedName>> {
     let names = RedactedName::parse_list(&std::env::var("TFWASM_REDACT").unwrap_or_default());
     for RedactedName { type_name, name } in &names {
         let Some(owner) = type_name else { continue };
-        let is_block = package.routes().any(|route| route.schema.attributes.get(owner).is_some_and(|found| found.nested.is_some()));
+        let is_block = package
+            .routes()
+            .any(|route| route.schema.attributes.get(owner).is_some_and(|found| found.nested.is_some()));
         ensure!(
             !is_block && !name.contains('.'),
             "TFWASM_REDACT has \"{owner}.{name}\", which is not NAME or TYPE.NAME. Name a block's member without its block, \

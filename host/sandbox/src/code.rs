@@ -114,7 +114,8 @@ fn compile_for(engine: &Engine, wasm: &[u8]) -> Result<Vec<u8>> {
     }
     ensure!(wasm.starts_with(b"\0asm"), "it is not WebAssembly. Name the .wasm that `tfwasm build` wrote");
     ensure!(wasm.get(6) == Some(&1), "it is a core module, not a component. `tfwasm build` makes a component of it");
-    let compiled = engine.precompile_component(wasm)
+    let compiled = engine
+        .precompile_component(wasm)
         .map_err(anyhow::Error::from)
         .context("it is not a valid component. Build it again")?;
     if let Some(entry) = entry {

@@ -4,9 +4,9 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use tfwasm_system::unix;
 use anyhow::{Result, anyhow};
 use tfwasm_core::limits;
+use tfwasm_system::unix;
 use tokio::sync::Semaphore;
 use wasmtime::{Config, Engine, PoolingAllocationConfig};
 

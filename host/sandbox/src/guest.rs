@@ -126,7 +126,11 @@ impl host::Host for Guest {
     }
 
     async fn back_off(&mut self, attempt: u32, awaited: String) -> Result<Result<(), types::Error>> {
-        Ok(self.imports()?.wait(timing::jittered(timing::back_off(attempt, timing::POLL_WAIT)), &awaited).await.map_err(failure_to_wit))
+        Ok(self
+            .imports()?
+            .wait(timing::jittered(timing::back_off(attempt, timing::POLL_WAIT)), &awaited)
+            .await
+            .map_err(failure_to_wit))
     }
 
     async fn sleep(&mut self, milliseconds: u32) -> Result<Result<(), types::Error>> {

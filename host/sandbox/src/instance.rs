@@ -113,8 +113,15 @@ impl<'a> Instance<'a> {
         Ok(key.map(|key| self.value(key)).transpose()?.filter(|key| !key.is_null()))
     }
 
-    pub async fn upgrade(mut self, name: &str, stored_type: &str, version: u32, stored: &Value) -> Result<Value, Failure> {
-        let upgraded = call!(self.call_upgrade(name, stored_type, version, &to_wit(stored))).map_err(failure_from_wit)?;
+    pub async fn upgrade(
+        mut self,
+        name: &str,
+        stored_type: &str,
+        version: u32,
+        stored: &Value,
+    ) -> Result<Value, Failure> {
+        let upgraded =
+            call!(self.call_upgrade(name, stored_type, version, &to_wit(stored))).map_err(failure_from_wit)?;
         self.value(upgraded)
     }
 
@@ -147,7 +154,9 @@ fn explain<T>(plugin: &str, store: &Store<Guest>, ended: Option<wasmtime::Result
     let cause = match ended {
         Some(Ok(returned)) => return Ok(returned),
         Some(Err(error)) => describe_error(store.data(), &error),
-        None => format!("was stopped: it ran for more than the limit of {} seconds of CPU time", limits::CPU_TIME.as_secs()),
+        None => {
+            format!("was stopped: it ran for more than the limit of {} seconds of CPU time", limits::CPU_TIME.as_secs())
+        }
     };
     Err(crashed(plugin, &cause))
 }

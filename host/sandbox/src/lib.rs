@@ -21,4 +21,3 @@ mod bindings {
         exports: { default: async },
     });
 }
-

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
-use wasmtime_wasi::{HostWallClock, WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi::p2::DynPollable;
 use wasmtime_wasi::p2::bindings::clocks::monotonic_clock;
+use wasmtime_wasi::{HostWallClock, WasiCtx, WasiCtxView, WasiView};
 
 use crate::guest::{self, Guest};
 
@@ -43,7 +43,10 @@ impl monotonic_clock::Host for Guest {
     }
 
     fn subscribe_duration(&mut self, _: u64) -> Result<Resource<DynPollable>> {
-        Err(guest::Stopped("it waited on WASI's clock, which stands still. A plugin waits with `host.sleep` or `host.back-off`".into()).into())
+        Err(guest::Stopped(
+            "it waited on WASI's clock, which stands still. A plugin waits with `host.sleep` or `host.back-off`".into(),
+        )
+        .into())
     }
 }
 

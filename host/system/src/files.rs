@@ -29,7 +29,9 @@ pub fn shown(path: &Path) -> String {
 
 fn read_limited(file: impl Read, path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", shown(path)))?;
+    file.take(limits::FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {}", shown(path)))?;
     ensure!(
         bytes.len() as u64 <= limits::FILE_BYTES,
         "{} is larger than the limit of {} MiB",

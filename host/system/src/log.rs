@@ -8,7 +8,9 @@ const LINE_LENGTH: usize = 10_000;
 
 /// In lower case. Terraform prefers the first variable.
 static LEVEL: LazyLock<String> = LazyLock::new(|| {
-    let set = ["TF_LOG_PROVIDER", "TF_LOG"].iter().find_map(|name| std::env::var(name).ok().filter(|level| !level.is_empty()));
+    let set = ["TF_LOG_PROVIDER", "TF_LOG"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok().filter(|level| !level.is_empty()));
     set.map_or_else(|| "off".into(), |level| level.to_ascii_lowercase())
 });
 

@@ -27,7 +27,8 @@ static PARENT: LazyLock<Process> = LazyLock::new(|| {
 
 fn inspect(pid: u32) -> Option<Process> {
     let (mut system, pid) = (System::new(), Pid::from_u32(pid));
-    let details = ProcessRefreshKind::nothing().without_tasks().with_exe(UpdateKind::Always).with_cmd(UpdateKind::Always);
+    let details =
+        ProcessRefreshKind::nothing().without_tasks().with_exe(UpdateKind::Always).with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
     let found = system.process(pid).filter(|found| found.status() != sysinfo::ProcessStatus::Zombie)?;
     let id = format!("{pid}-{}", found.start_time());
@@ -48,8 +49,10 @@ pub fn is_running(command_id: &str) -> bool {
 pub fn saved_plan() -> Option<PathBuf> {
     const TAKE_A_FILE: [&str; 4] = ["-var-file", "-state", "-state-out", "-backup"];
     let [_, options @ .., last] = &PARENT.arguments[..] else { return None };
-    let is_apply = options.iter().find(|word| !word.to_string_lossy().starts_with('-')).is_some_and(|verb| verb == "apply");
-    let is_value = options.last().is_some_and(|option| TAKE_A_FILE.iter().any(|flag| option.to_string_lossy().ends_with(flag)));
+    let is_apply =
+        options.iter().find(|word| !word.to_string_lossy().starts_with('-')).is_some_and(|verb| verb == "apply");
+    let is_value =
+        options.last().is_some_and(|option| TAKE_A_FILE.iter().any(|flag| option.to_string_lossy().ends_with(flag)));
     Some(PathBuf::from(last)).filter(|file| is_apply && !is_value && file.is_file())
 }
 
@@ -69,7 +72,8 @@ pub fn backend_id() -> String {
 
 /// The stored state, as `terraform state pull` prints it. That takes no lock and starts no provider.
 pub async fn pull_state() -> Result<Vec<u8>> {
-    let mut command = tokio::process::Command::new(PARENT.program.as_ref().context("Terraform's program is not known")?);
+    let mut command =
+        tokio::process::Command::new(PARENT.program.as_ref().context("Terraform's program is not known")?);
     command.args(["state", "pull"]).env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null()).kill_on_drop(true);
     for name in ["TF_CLI_ARGS", "TF_LOG", "TF_LOG_PATH", "TF_PLUGIN_MAGIC_COOKIE"] {
         command.env_remove(name);

@@ -120,4 +120,3 @@ pub fn die_with_us(command: &mut tokio::process::Command) {
 
 #[cfg(not(target_os = "linux"))]
 pub fn die_with_us(_: &mut tokio::process::Command) {}
-

@@ -47,9 +47,13 @@ class AwsCloud(Cloud):
         body = urllib.parse.urlencode(sent["body"]).encode() if isinstance(sent["body"], dict) else sent["body"]
         query = urllib.parse.urlencode(sent["query_string"], quote_via=urllib.parse.quote)
         target = sent["url_path"] + (f"?{query}" if query else "")
-        signed = AWSRequest(sent["method"], self.url + target, {**sent["headers"], "Host": self.url.partition("//")[2]}, body)
+        signed = AWSRequest(
+            sent["method"], self.url + target, {**sent["headers"], "Host": self.url.partition("//")[2]}, body
+        )
         SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), model.signing_name, region).add_auth(signed)
-        response = self.forward(Request(sent["method"], target, {k.lower(): v for k, v in signed.headers.items()}, body))
+        response = self.forward(
+            Request(sent["method"], target, {k.lower(): v for k, v in signed.headers.items()}, body)
+        )
         result: dict[str, Any] = create_parser(model.protocol).parse(
             {"status_code": response.status, "headers": response.headers, "body": response.body}, operation.output_shape
         )

@@ -24,7 +24,13 @@ def add_permission(call: Call, p: Record) -> Record:
     if f"{arn}/{key}" in call.tables["permission"]:
         raise AwsError("ResourceConflictException", f"The statement id ({key}) provided already exists.", 409)
     _begin_update(call, arn)
-    statement = {"Sid": key, "Effect": "Allow", "Principal": _principal(call, p["Principal"]), "Action": p["Action"], "Resource": arn}
+    statement = {
+        "Sid": key,
+        "Effect": "Allow",
+        "Principal": _principal(call, p["Principal"]),
+        "Action": p["Action"],
+        "Resource": arn,
+    }
     for name in p.keys() & CONDITIONS:
         test, subject = CONDITIONS[name]
         statement.setdefault("Condition", {}).setdefault(test, {})[subject] = "true" if p[name] is True else p[name]

@@ -81,7 +81,9 @@ def write(operation: Any, result: Record, request_id: str) -> Response:
     if operation.service_model.protocol == "rest-xml":
         body = wire.element(f"{operation.name}Response", wire.content(operation.output_shape, result))
         return Response(status, body.encode(), {**headers, "Content-Type": "text/xml"})
-    return Response(status, b"" if status == 204 else json.dumps(result).encode(), {**headers, "Content-Type": "application/json"})
+    return Response(
+        status, b"" if status == 204 else json.dumps(result).encode(), {**headers, "Content-Type": "application/json"}
+    )
 
 
 def write_error(service: str, error: AwsError, request_id: str) -> Response:
@@ -90,4 +92,8 @@ def write_error(service: str, error: AwsError, request_id: str) -> Response:
         return Response(error.status, wire.write_error(service, error, request_id), headers)
     # Lambda has the code in the header alone.
     body = {"Type": "User"} if service == "lambda" else {"__type": error.code}
-    return Response(error.status, json.dumps({**body, "Message": error.message}).encode(), {**headers, "x-amzn-ErrorType": error.code})
+    return Response(
+        error.status,
+        json.dumps({**body, "Message": error.message}).encode(),
+        {**headers, "x-amzn-ErrorType": error.code},
+    )

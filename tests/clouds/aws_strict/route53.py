@@ -13,7 +13,15 @@ ZONES = {"ZPUBLIC": "example.com.", "ZPRIVATE": "example.com.", "ZOTHER": "examp
 PRIVATE_VPC = "vpc-0123456789abcdef0"  # where ZPRIVATE answers
 NAME_SERVERS = ["ns-1.awsdns-01.example", "ns-2.awsdns-02.example"]
 BATCH = "InvalidChangeBatch"
-POLICIES = {"Weight", "Region", "GeoLocation", "Failover", "MultiValueAnswer", "CidrRoutingConfig", "GeoProximityLocation"}
+POLICIES = {
+    "Weight",
+    "Region",
+    "GeoLocation",
+    "Failover",
+    "MultiValueAnswer",
+    "CidrRoutingConfig",
+    "GeoProximityLocation",
+}
 STRING = r'"((?:\\[0-7]{3}|\\.|[ !#-\[\]-~])*)"'
 
 
@@ -54,8 +62,12 @@ def change_resource_record_sets(call: Call, p: Record) -> Record:
         require(action != "CREATE" or not old, f"Tried to create {named} but it already exists", BATCH)
         if action == "DELETE":
             require(old, f"Tried to delete {named} but it was not found", BATCH)
-            require(old == new, f"Tried to delete {named} but the values provided do not match the current values", BATCH)
-            require(not _is_own(zone, new), "A HostedZone must contain an NS and an SOA record for the zone itself", BATCH)
+            require(
+                old == new, f"Tried to delete {named} but the values provided do not match the current values", BATCH
+            )
+            require(
+                not _is_own(zone, new), "A HostedZone must contain an NS and an SOA record for the zone itself", BATCH
+            )
         else:
             _check_neighbours(new, [each for each in sets if each["Name"] == new["Name"]])
         sets[:] = [each for each in sets if each is not old] + ([] if action == "DELETE" else [new])
@@ -68,7 +80,12 @@ def change_resource_record_sets(call: Call, p: Record) -> Record:
 def get_change(call: Call, p: Record) -> Record:
     if p["Id"] not in call.tables["change"]:
         raise AwsError("NoSuchChange", f"Could not find resource with ID: {p['Id']}", 404)
-    return {"ChangeInfo": {**call.tables["change"][p["Id"]], "Status": "PENDING" if call.still("pending", p["Id"]) else "INSYNC"}}
+    return {
+        "ChangeInfo": {
+            **call.tables["change"][p["Id"]],
+            "Status": "PENDING" if call.still("pending", p["Id"]) else "INSYNC",
+        }
+    }
 
 
 def objects(records: dict[str, list[Record]]) -> list[str]:
@@ -86,14 +103,22 @@ def _is_own(zone: str, record: Record) -> bool:
 
 def _zone(call: Call, key: str) -> Record:
     count = len(_sets(call, key))
-    zone = {"Id": f"/hostedzone/{key}", "Name": ZONES[key], "CallerReference": key.lower(), "ResourceRecordSetCount": count}
+    zone = {
+        "Id": f"/hostedzone/{key}",
+        "Name": ZONES[key],
+        "CallerReference": key.lower(),
+        "ResourceRecordSetCount": count,
+    }
     return {**zone, "Config": {"Comment": f"The zone {key}", "PrivateZone": key == "ZPRIVATE"}}
 
 
 def _sets(call: Call, zone: str) -> list[Record]:
     if zone not in ZONES or zone in call.knobs.missing:
         raise AwsError("NoSuchHostedZone", f"No hosted zone found with ID: {zone}", 404)
-    values = {"NS": [f"{server}." for server in NAME_SERVERS], "SOA": [f"{NAME_SERVERS[0]}. admin.example. 1 7200 900 1209600 86400"]}
+    values = {
+        "NS": [f"{server}." for server in NAME_SERVERS],
+        "SOA": [f"{NAME_SERVERS[0]}. admin.example. 1 7200 900 1209600 86400"],
+    }
     own = [
         {"Name": ZONES[zone], "Type": kind, "TTL": 900, "ResourceRecords": [{"Value": value} for value in listed]}
         for kind, listed in values.items()
@@ -113,14 +138,33 @@ def _order(record: Record) -> tuple[list[str], str, str]:
 
 def _stored(given: Record, zone: str) -> Record:
     record = {**given, "Name": _spelled(given["Name"])}
-    require(f".{record['Name']}".endswith(f".{zone}"), f"RRSet with DNS name {record['Name']} is not permitted in zone {zone}", BATCH)
+    require(
+        f".{record['Name']}".endswith(f".{zone}"),
+        f"RRSet with DNS name {record['Name']} is not permitted in zone {zone}",
+        BATCH,
+    )
     parts = record.keys() & {"AliasTarget", "TTL", "ResourceRecords"}
-    require(parts in ({"AliasTarget"}, {"TTL", "ResourceRecords"}), "Expected AliasTarget, or TTL and ResourceRecords", "InvalidInput")
-    require(len(record.keys() & POLICIES) == ("SetIdentifier" in record), "Expected one policy with SetIdentifier", "InvalidInput")
+    require(
+        parts in ({"AliasTarget"}, {"TTL", "ResourceRecords"}),
+        "Expected AliasTarget, or TTL and ResourceRecords",
+        "InvalidInput",
+    )
+    require(
+        len(record.keys() & POLICIES) == ("SetIdentifier" in record),
+        "Expected one policy with SetIdentifier",
+        "InvalidInput",
+    )
     if "AliasTarget" in record:
-        return {**record, "AliasTarget": {**record["AliasTarget"], "DNSName": _spelled(record["AliasTarget"]["DNSName"])}}
+        return {
+            **record,
+            "AliasTarget": {**record["AliasTarget"], "DNSName": _spelled(record["AliasTarget"]["DNSName"])},
+        }
     for value in (each["Value"] for each in record["ResourceRecords"] if record["Type"] in ("TXT", "SPF")):
-        require(re.fullmatch(f"(?:{STRING} ?)+", value), "InvalidCharacterString (Value should be enclosed in quotation marks)", BATCH)
+        require(
+            re.fullmatch(f"(?:{STRING} ?)+", value),
+            "InvalidCharacterString (Value should be enclosed in quotation marks)",
+            BATCH,
+        )
         lengths = [len(re.sub(r"\\[0-7]{3}|\\.", "x", string)) for string in re.findall(STRING, value)]
         require(max(lengths) <= 255, "CharacterStringTooLong (Value is too long)", BATCH)
     return {**record, "ResourceRecords": sorted(record["ResourceRecords"], key=digest)}
@@ -131,4 +175,6 @@ def _check_neighbours(new: Record, of_same_name: list[Record]) -> None:
         conflict = f"RRSet of type {new['Type']} with DNS name {new['Name']} is not permitted as it conflicts with other records"
         require((other["Type"] == "CNAME") == (new["Type"] == "CNAME"), conflict, BATCH)
         has_same_policy = other.keys() & POLICIES == new.keys() & POLICIES
-        require(other["Type"] != new["Type"] or has_same_policy, "A record set with another routing policy exists", BATCH)
+        require(
+            other["Type"] != new["Type"] or has_same_policy, "A record set with another routing policy exists", BATCH
+        )

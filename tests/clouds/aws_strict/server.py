@@ -67,7 +67,11 @@ class StandIn(Knobs):
             action, in_path = rest.route(service, request)
             operation, handler = _look_up(service, action)
             caller = authenticate(self, self.state, service, request)
-            require(service != "route53" or caller.region in GLOBAL_REGIONS, "Credential should be scoped to a valid region.", "SignatureDoesNotMatch")
+            require(
+                service != "route53" or caller.region in GLOBAL_REGIONS,
+                "Credential should be scoped to a valid region.",
+                "SignatureDoesNotMatch",
+            )
             self._throttle(service)
             result = _run(Call(self, self.state, caller), operation, handler, rest.read(operation, request, in_path))
         except AwsError as error:

@@ -43,14 +43,14 @@ def by_name(space, attribute):
     return {each["name"]: each[attribute] for each in space.instances().values()}
 
 
-def test_failures_that_pass_do_not_fail_a_create(api, probe):
+def test_transient_failures_do_not_fail_a_create(api, probe):
     def throttled():
         return first(2, refuse(400, "Throttling"))
 
     plays = {
         "throttled": {step: throttled() for step in ("find", "POST", "PATCH", "GET")},
         "too_many_requests": {"POST": first(3, refuse(429))},
-        "not_visible_yet": {"GET": first(3, refuse(404))},
+        "not_visible_yet": {"GET": first(3, refuse(404, "NotFound"))},
         "read_fails_at_first": {"find": first(2, refuse(503)), "GET": first(2, then(None))},
         "second_answer_lost": {"PATCH": first(1, then(None))},
         "stale_read": {"GET": first(3, amended(size=None))},
@@ -85,10 +85,13 @@ def test_a_create_that_fails_loses_nothing_and_doubles_nothing(api, probe):
         "answer_without_id": ({"POST": then(reply(201, {}))}, "Cannot create"),
         "answer_is_an_error": ({"POST": then(reply(500, {"error": "Internal"}))}, "Internal"),
         "answer_is_a_page": ({"POST": then(Response(200, PAGE))}, "web page"),
-        "argument_ignored": ({"POST": ignoring("colour")}, '`colour` was planned as "red"'),
+        "argument_ignored": (
+            {"POST": ignoring("colour"), "PATCH": ignoring("colour")},
+            '`colour` was planned as "red"',
+        ),
         "no_address": ({"GET": amended(address="")}, "`address` has no value"),
         "read_refused": ({"GET": DENIED}, "AccessDenied"),
-        "never_visible": ({"GET": refuse(404)}, "cannot find the object"),
+        "never_visible": ({"GET": refuse(404, "NotFound")}, "cannot find the object"),
     }
     not_made = {
         "refused": ({"POST": DENIED}, "AccessDenied"),
@@ -116,6 +119,49 @@ def test_a_create_that_fails_loses_nothing_and_doubles_nothing(api, probe):
     assert "left behind" not in space.run("plan").ok().text
 
 
+def test_an_argument_that_only_an_update_can_set_is_sent_once_more(api, probe):
+    script = Script(api, {"late": {"POST": ignoring("colour")}})
+    space = probe(things(["late"], colour="red"))
+
+    space.converge()
+
+    assert [script.count("late", step) for step in ("POST", "PATCH")] == [1, 1]
+    assert by_name(space, "colour") == {"late": "red"}
+
+
+def test_a_guard_that_objects_to_a_create_says_how_to_keep_the_object(api, probe):
+    Script(api, {"one": {"GET": amended(colour="blue")}})
+
+    probe(things(["one"], colour="red")).apply().fails("the next apply replaces it", "terraform untaint")
+
+
+def test_a_value_that_nobody_asked_for_is_only_a_warning(api, probe):
+    Script(api, {"one": {"GET": amended(colour="grey")}})
+    space = probe(things(["one"]))
+
+    assert_said(diagnostics(space.apply("-json").ok(), "warning"), {"one": ["`colour`", "drift"]})
+    assert tainted(space) == set()
+
+
+def test_a_delete_is_read_back(api, probe):
+    space = probe(things(["stays", "lingers"]))
+    space.apply().ok()
+    [lingering] = [dict(each) for each in api.stored("thing").values() if each["name"] == "lingers"]
+    reads = first(3, lambda *_: reply(200, lingering))
+
+    def fault(request, forward):
+        if request.path.endswith(lingering["id"]):
+            return reads(request, forward) if request.method == "GET" else forward(request)
+        return reply(200, {}) if request.method == "DELETE" else forward(request)
+
+    api.fault = fault
+
+    space.destroy("-refresh=false").fails("still there after its delete")
+
+    assert names(api) == ["stays"]
+    assert_tracked(api, space)
+
+
 def test_a_create_with_no_name_to_look_up_is_not_sent_again(api, probe):
     Script(api, {"nameless": {"POST": first(1, then(None))}})
     space = probe(block("nameless", "lost"))
@@ -128,8 +174,8 @@ def test_a_create_with_no_name_to_look_up_is_not_sent_again(api, probe):
 
 def test_a_create_takes_over_nothing(api, probe):
     api.create("thing", {"name": "theirs"})
-    twins = block("thing", "twin", count=4, name="twin")
-    space = probe(things(["theirs"]) + twins)
+    copies = block("thing", "twin", count=4, name="twin")
+    space = probe(things(["theirs"]) + copies)
 
     errors = diagnostics(space.apply("-json"))
 

@@ -9,7 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from e2e.host.support import HEADER, component, in_space, tfwasm, things
+from e2e.host.support import (
+    HEADER,
+    PATIENCE,
+    Held,
+    Script,
+    assert_tracked,
+    component,
+    finished,
+    in_space,
+    tfwasm,
+    things,
+)
 
 ORIGINAL = ["--source", "acme/probe", "--version", "2.0.0"]
 
@@ -134,8 +145,8 @@ def test_bad_input_gives_the_cause_and_installs_nothing(built, tmp_path):
     ]:
         manifest.write_text(sound.replace(old, new))
         install().fails("tfwasm.toml", f"line {sound[: sound.index(old)].count(chr(10)) + 1}", cause)
-    manifest.write_text(sound.replace("format = 1", "format = 2"))
-    install().fails("format 2", "upgrade tfwasm")
+    manifest.write_text(sound.replace("format = 2", "format = 3"))
+    install().fails("format 3", "upgrade tfwasm")
     manifest.write_text(sound.replace('crate = "', 'wasm = "../outside.wasm"\ncrate = "'))
     shutil.copy(component(built.faulty, "probe"), tmp_path / "outside.wasm")
     install().fails("outside.wasm", "below")
@@ -211,3 +222,35 @@ def test_a_damaged_package_says_how_to_reinstall_it(built, probe, tmp_path, file
     damaged.unlink()
     assert "damaged" in built.run("list", "--mirror", mirror).ok().out
     built.run("uninstall", "probe", "--mirror", mirror).ok()
+
+
+def test_a_running_provider_survives_the_rewriting_of_its_package(api, built, probe, tmp_path):
+    mirror, held = shutil.copytree(built.mirror, tmp_path / "mirror"), Held()
+    Script(api, {"one": {"POST": held}})
+    space = probe(things(["one"]), mirror=mirror)
+    process = space.start("apply", "-auto-approve")
+    assert held.arrived.wait(PATIENCE)
+
+    # `init` unzips over a cached package in place, which first cuts each file short.
+    (package(mirror) / "probe.cwasm").write_bytes(b"")
+    held.released.set()
+
+    finished(process).ok()
+    assert_tracked(api, space)
+
+
+def test_another_providers_name_never_goes_into_a_shared_plugin_cache(built, tmp_path):
+    project, home = tmp_path / "project", tmp_path / "home"
+    project.mkdir()
+    home.mkdir()
+    (home / "cli.tfrc").write_text('plugin_cache_dir = "$HOME/cache"\n')
+
+    def install(version, **variables):
+        options = ["--mirror", project / "terraform.d/plugins", "--source", "acme/probe", "--version", version]
+        return built.run("install", built.faulty, *options, cwd=project, HOME=str(home), **variables)
+
+    install("2.0.0", TF_PLUGIN_CACHE_DIR=str(home / "cache")).fails("TF_PLUGIN_CACHE_DIR", "2.0.0+tfwasm")
+    install("2.0.0", TF_CLI_CONFIG_FILE=str(home / "cli.tfrc")).fails("`plugin_cache_dir`", "cli.tfrc")
+    assert contents(project) == {}
+    install("2.0.0+tfwasm", TF_PLUGIN_CACHE_DIR=str(home / "cache")).ok()
+    install("2.0.0", TF_PLUGIN_CACHE_DIR=str(project / "terraform.d/cache")).ok()

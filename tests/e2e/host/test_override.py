@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 
 import pytest
 
@@ -62,11 +63,26 @@ def test_apply_refuses_an_override_that_its_plan_did_not_use(api, built, probe):
     space.run("plan", "-out=without").ok()
     in_space(space, "override", TYPE, component(built.mended, "reports")).ok()
 
-    space.run("apply", "without").fails("overrides have changed", "Make the plan again")
+    for _ in range(2):
+        space.run("apply", "without").fails("overrides have changed", "Make the plan again")
 
     assert api.requests == []
     space.run("plan", "-out=with").ok()
     space.run("apply", "with").ok()
+
+
+@pytest.mark.parametrize("cli", ["terraform", "tofu"])
+def test_a_saved_plan_applies_elsewhere_only_with_the_same_overrides(api, built, probe, cli):
+    planner, same, plain = (probe(CONFIGS["aws"], cli) for _ in range(3))
+    for space in (planner, same):
+        in_space(space, "override", TYPE, component(built.mended, "reports")).ok()
+    planner.run("plan", "-out=saved").ok()
+    for space in (same, plain):
+        shutil.copy(planner.folder / "saved", space.folder)
+
+    plain.run("apply", "saved").fails("overrides have changed")
+    assert api.objects() == []
+    same.run("apply", "saved").ok()
 
 
 def test_an_override_has_only_the_rights_of_the_plugin_that_it_replaces(api, built, probe, tmp_path):
@@ -101,7 +117,7 @@ def test_a_bad_override_is_refused_before_anything_is_planned(api, built, probe)
     differences = ["state version is 1", "`colour` is", "`address` is missing", "`abdress` is new"]
     for wasm, phrases in [
         (b"not a component", ["not WebAssembly", "tfwasm build"]),
-        (respelled(sound, ("resources@1.0.0", "resources@2.0.0")), ["version 2.0.0 of the WIT", "Build it again"]),
+        (respelled(sound, ("resources@1.1.0", "resources@2.0.0")), ["version 2.0.0 of the WIT", "Build it again"]),
         (component(built.mended, "reports").read_bytes(), ["does not have that type"]),
         (misfit, [*differences, "may add only optional attributes"]),
     ]:

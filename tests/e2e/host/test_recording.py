@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from clouds.kit import Response
 from e2e.host.support import PATIENCE, Held, Script, amended, block, children, finished, first, refuse, things
 
 CONFIG = """
@@ -81,7 +82,7 @@ def test_a_cassette_does_not_depend_on_timing(probe, tmp_path):
 
     assert (tmp_path / "1/probe.json").read_text() == (tmp_path / "10/probe.json").read_text()
     cassette = json.loads((tmp_path / "1/probe.json").read_text())
-    assert (cassette["format"], cassette["origin"], len(cassette["operations"])) == (1, "fake", 13)
+    assert (cassette["format"], cassette["origin"], len(cassette["operations"])) == (2, "fake", 13)
 
 
 def test_a_failure_replays_as_it_happened_without_its_waits(api, probe, tmp_path):
@@ -117,7 +118,7 @@ def test_a_bad_cassette_is_named_and_replay_never_falls_through(api, probe, tmp_
     for text, cause in [
         (sound[: len(sound) // 2], "EOF"),
         (sound.replace('"exchanges"', '"exchange"'), "unknown field `exchange`"),
-        (sound.replace('"format": 1', '"format": 2, "more": 1'), "upgrade tfwasm"),
+        (sound.replace('"format": 2', '"format": 3, "more": 1'), "upgrade tfwasm"),
     ]:
         file.write_text(text)
         space.apply(TFWASM_REPLAY=str(folder)).fails(str(file), cause)
@@ -146,3 +147,21 @@ def test_an_interrupted_recording_keeps_its_finished_operations(api, probe, tmp_
     replayed = probe(config, online=False)
     replayed.apply(TFWASM_REPLAY=str(folder)).fails("has no `create probe_thing`")
     assert list(replayed.instances()) == ["probe_thing.done"]
+
+
+def test_a_replay_says_that_it_is_one(probe, tmp_path):
+    probe(things(["one"])).apply(TFWASM_RECORD=str(tmp_path / "cassette")).ok()
+
+    run = probe(things(["one"]), online=False).apply(TFWASM_REPLAY=str(tmp_path / "cassette")).ok()
+
+    assert "Warning: This run is a replay" in run.text
+
+
+def test_a_recording_past_the_limit_says_so_and_replays_up_to_there(api, probe, tmp_path):
+    api.fault = lambda request, forward: Response(200, forward(request).body + b" " * (15 << 20))
+    config = "".join(block("request", f"r{n}", mode="data", path=f"/echo/{n}", copies=6) for n in range(3))
+
+    run = probe(config).apply("-parallelism=1", TFWASM_RECORD=str(tmp_path / "cassette")).ok()
+
+    assert "The cassette is incomplete" in run.text and "256 MiB" in run.text
+    assert (tmp_path / "cassette/probe.json").stat().st_size <= 256 << 20

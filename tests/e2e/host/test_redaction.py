@@ -1,11 +1,13 @@
 """Planted secrets are in no cassette, log or error, in any encoding."""
 
+import base64
 import json
 import re
 import threading
 
+from clouds.kit import Response
 from clouds.probe import ISSUED, SESSION, TOKEN
-from e2e.host.support import PATIENCE, Script, block, diagnostics, things
+from e2e.host.support import PATIENCE, Script, amended, block, diagnostics, refuse, things
 from e2e.host.traces import traces
 
 GIVEN = {
@@ -77,3 +79,67 @@ def test_the_debug_log_shows_each_request_beside_its_own_response(api, probe):
 
 def test_a_path_in_tfwasm_redact_is_refused_since_it_would_hide_nothing(probe):
     probe(vaults(**GIVEN)).run("plan", TFWASM_REDACT="data.probe_vault.note").fails("not NAME or TYPE.NAME")
+
+
+def test_a_name_in_tfwasm_redact_that_matches_nothing_is_reported(probe):
+    space = probe(things(["one"]))
+
+    assert "probe_vault.ntoe, which matches nothing" in space.run("plan", TFWASM_REDACT="probe_vault.ntoe").ok().text
+    assert "matches nothing" not in space.run("plan", TFWASM_REDACT="probe_vault.note").ok().text
+
+
+def test_tfwasm_redact_hides_a_value_in_every_operation_and_only_the_owner_reads_a_cassette(probe, tmp_path):
+    hidden = "a private shade"
+    config = things(["one"], colour=hidden) + things(["two"], parent=hidden)
+    config += block("request", "listing", mode="data", path="/v1/thing", depends_on=["probe_thing.one"])
+
+    probe(config).apply(TFWASM_RECORD=str(tmp_path / "cassette"), TFWASM_REDACT="probe_thing.colour").ok()
+
+    file = tmp_path / "cassette/probe.json"
+    assert traces(hidden, file.read_text()) == []
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_short_secret_is_hidden_where_the_api_quotes_it(api, probe):
+    Script(api, {"one": {"POST": refuse(400, "The PIN 4x7 is too short")}})
+
+    run = probe(block("vault", "one", name="one", pin="4x7")).apply().fails("is too short")
+
+    assert "4x7" not in run.err
+
+
+def test_a_guard_shows_only_the_part_that_differs(api, probe):
+    Script(api, {"one": {"GET": amended(parent="login hunter2 --quiet")}})
+
+    errors = diagnostics(probe(things(["one"], parent="login hunter2 --Quiet")).apply("-json"))
+
+    assert "Quiet" in errors["one"] and "hunter2" not in errors["one"]
+
+
+def test_a_secret_in_a_body_that_is_not_text_is_hidden_and_the_cassette_still_replays(api, probe, tmp_path):
+    hidden, folder = "a-private-word", tmp_path / "cassette"
+    api.fault = lambda *_: Response(200, b"\xff\xfe" + hidden.encode() + b"\xff")
+    config = block("request", "one", mode="data", path="/echo", headers={"x-trace": hidden})
+
+    probe(config).apply(TFWASM_RECORD=str(folder), TFWASM_REDACT="headers").ok()
+
+    recorded = (folder / "probe.json").read_text()
+    assert traces(hidden, recorded) == []
+    assert base64.b64encode(b"\xff\xfe__secret_1__\xff").decode() in recorded
+    probe(config, online=False).apply(TFWASM_REPLAY=str(folder), TFWASM_REDACT="headers").ok()
+
+
+def test_a_plugin_cannot_send_a_credentials_placeholder_anywhere(api, probe):
+    space = probe(block("request", "one", method="POST", path="/echo", body='{"text": "__credential__"}'))
+
+    space.apply().fails("was not sent", "placeholder")
+
+    assert api.requests == []
+
+
+def test_a_credential_that_the_user_configured_reads_back(api, probe):
+    space = probe(things(["one"], parent=f"token={TOKEN}"))
+
+    space.converge()
+
+    assert [each["parent"] for each in api.stored("thing").values()] == [f"token={TOKEN}"]

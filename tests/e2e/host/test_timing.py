@@ -39,10 +39,11 @@ def test_timeouts_and_retry_after_bound_the_waiting(api, probe):
         "told_a_date": {"POST": refuse(429, "SlowDown", {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"})},
         "told_nonsense": {"POST": first(2, refuse(429, "SlowDown", {"Retry-After": "-1e99"}))},
         "never_accepted": {"POST": refuse(429, "SlowDown")},
+        "accepted_late": {"POST": first(30, refuse(429, "SlowDown"))},
     }
     script = Script(api, plays)
-    limits = dict.fromkeys(plays, "30m") | {"short": "2m", "long": "8m"}
-    space = probe("".join(itertools.starmap(with_timeout, limits.items())))
+    limits = dict.fromkeys(plays.keys() - {"never_accepted"}, "30m") | {"short": "2m", "long": "8m"}
+    space = probe("".join(itertools.starmap(with_timeout, limits.items())) + things(["never_accepted"]))
 
     errors = diagnostics(space.apply("-json"))
 
@@ -94,7 +95,7 @@ def test_a_lock_keeps_operations_apart_and_others_run_together(api, probe):
     assert sorted(name for name, _ in itertools.groupby(turns)) == locked
 
 
-def test_ctrl_c_ends_every_wait_and_hears_out_a_write(api, probe):
+def test_ctrl_c_ends_every_wait_and_cancels_no_write(api, probe):
     in_flight, polling, burst, scarce = Held(), threading.Event(), threading.Event(), itertools.count(1)
 
     def poll(request, forward):
@@ -171,7 +172,7 @@ def test_the_guards_can_be_made_warnings(api, probe):
     assert_said(diagnostics(refresh, "warning"), {"blank": "`address`"})
 
 
-def test_a_carried_computed_value_may_change_on_a_strict_type(api, probe):
+def test_a_carried_computed_value_may_change_on_a_non_legacy_type(api, probe):
     space = probe(things(["one"], colour="red"))
     space.apply().ok()
     space.write(things(["one"], colour="blue"))

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use tfwasm_core::nested::{below, elements};
 use tfwasm_core::codec::{ExtraKeys, conform};
+use tfwasm_core::nested::{below, elements};
 use tfwasm_core::operation::{Inputs, Kind, Operation};
 use tfwasm_core::plan::compare::equivalent;
-use tfwasm_model::{Path, Value};
 use tfwasm_model::schema::Attribute;
+use tfwasm_model::{Path, Value};
 
 use super::samples;
-use super::{Case, FindingKind, Subject, candidates, name_of, walk};
 use super::stage::{Run, Script};
+use super::{Case, FindingKind, Subject, candidates, name_of, walk};
 
 const SEND_IT: &str = "Send it in `create`. If it means nothing in this case, declare `applies_when`; if it only steers the plugin, `local`.";
 const UPDATE_IT: &str = "Send it in `update`, when it is removed too. If the API cannot change it, declare `replace`.";
@@ -206,8 +206,10 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
 
 async fn vary_update(subject: &Subject, case: &Case) {
     let Ok(prior) = conform(&subject.route.ty, &case.record.result.state, ExtraKeys::Drop) else { return };
-    let (prior, config) =
-        (&tfwasm_core::codec::with_empty_blocks(&subject.route.schema.attributes, prior), &case.operation.inputs.config);
+    let (prior, config) = (
+        &tfwasm_core::codec::with_empty_blocks(&subject.route.schema.attributes, prior),
+        &case.operation.inputs.config,
+    );
     let Some(base) = plan(subject, case, prior, config.clone()).await else { return };
     // A write-only value changes no plan, and so causes no update.
     for argument @ (path, attribute) in arguments(subject, config)

@@ -1,7 +1,7 @@
 //! Other values to try for an argument. Validation weeds out the ones that will not do.
 
-use tfwasm_model::{Type, Value};
 use tfwasm_model::schema::{Attribute, Format};
+use tfwasm_model::{Type, Value};
 
 pub fn others(attribute: &Attribute, current: &Value) -> Vec<Value> {
     let mut found = of_type(attribute, &attribute.value_type(), current);

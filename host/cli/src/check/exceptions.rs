@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use tfwasm_system::files;
 
+use super::{Finding, FindingKind};
 use crate::scenario::files_named;
-use super::{FindingKind, Finding};
 
 const FORMAT: u32 = 1;
 

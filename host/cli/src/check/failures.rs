@@ -1,13 +1,13 @@
 //! Fails each exchange in turn: nothing may be lost. Also reports what the guards say of each recorded write.
 
+use tfwasm_core::diagnostic::Cause;
 use tfwasm_core::http::Response;
 use tfwasm_core::operation::Kind;
-use tfwasm_core::diagnostic::Cause;
 use tfwasm_model::Path;
 use tfwasm_runner::cassette::Answer;
 
-use super::{Case, FindingKind, Subject};
 use super::stage::{Run, Script};
+use super::{Case, FindingKind, Subject};
 
 const CHECKPOINT_IT: &str = "Call `checkpoint` as soon as the API has given the identity, or declare a `natural_key`.";
 const RETURN_IT: &str = "Return the error. Only the API's own \"not found\" may become None.";
@@ -72,9 +72,12 @@ async fn fail_each(subject: &Subject, case: &Case) {
             );
             let (state, has_failed) = (&after.outcome.state, after.outcome.error().is_some());
             match case.operation.kind {
-                _ if after.has_crashed() => {
-                    subject.report(FindingKind::Crash, &Path::root(), format!("{mutation} crashes the plugin."), RETURN_IT)
-                }
+                _ if after.has_crashed() => subject.report(
+                    FindingKind::Crash,
+                    &Path::root(),
+                    format!("{mutation} crashes the plugin."),
+                    RETURN_IT,
+                ),
                 Kind::Create
                     if state.is_null()
                         && first_write.is_some_and(|first| first < position)

@@ -86,7 +86,11 @@ fn json(answer: &Answer, value: &Value, path: &Path, found: &mut Vec<Mutant>) {
 fn xml_below(answer: &Answer, parent: roxmltree::Node, found: &mut Vec<Mutant>) {
     let children: Vec<_> = parent.children().filter(roxmltree::Node::is_element).collect();
     let is_list = children.iter().all(|child| child.tag_name() == children[0].tag_name());
-    let chosen = if is_list { samples::choose(children.iter().copied().map(samples::xml_leaves)) } else { (0..children.len()).collect() };
+    let chosen = if is_list {
+        samples::choose(children.iter().copied().map(samples::xml_leaves))
+    } else {
+        (0..children.len()).collect()
+    };
     for child in chosen.into_iter().map(|position| children[position]) {
         xml(answer, child, found);
         xml_below(answer, child, found);

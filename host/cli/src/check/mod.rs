@@ -12,14 +12,14 @@ mod stage;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tfwasm_lifecycle::journal::Journal;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tfwasm_core::nested::elements;
 use tfwasm_core::operation::{Kind, Operation};
+use tfwasm_lifecycle::journal::Journal;
 use tfwasm_lifecycle::{Options, Provider};
-use tfwasm_model::{Path, Value};
 use tfwasm_model::schema::Attributes;
+use tfwasm_model::{Path, Value};
 use tfwasm_package::{Package, Route};
 use tfwasm_runner::cassette::Record;
 
@@ -163,8 +163,11 @@ fn weight(value: &Value) -> usize {
 
 pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report) -> Result<()> {
     // The guards' opinion of a mutated run is no reason to wait, or to stop.
-    let provider =
-        Arc::new(Provider::new(package, Options { guards_warn: true, never_settles: true, ..Options::default() }, Journal::default()));
+    let provider = Arc::new(Provider::new(
+        package,
+        Options { guards_warn: true, never_settles: true, ..Options::default() },
+        Journal::default(),
+    ));
     let mut cases: BTreeMap<String, Vec<Case>> = BTreeMap::new();
     for scenario in scenarios {
         let cassettes = scenario

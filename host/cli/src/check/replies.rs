@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfwasm_core::operation::Kind;
 use tfwasm_core::plan::compare::{equivalent, is_unordered};
-use tfwasm_model::{Path, Value};
 use tfwasm_model::schema::{Attribute, Mode};
+use tfwasm_model::{Path, Value};
 
-use super::{Case, FindingKind, Subject, name_of, walk};
 use super::fields::{self, Edit, Mutant};
 use super::stage::{Run, Script};
+use super::{Case, FindingKind, Subject, name_of, walk};
 
 /// A refresh that sees nothing new is not worth mutating too.
 const READS: usize = 6;

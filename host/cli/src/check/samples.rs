@@ -19,7 +19,11 @@ pub fn choose(elements: impl Iterator<Item = Leaves>) -> Vec<usize> {
         *count += 1;
         *count <= OF_EACH_SHAPE
     };
-    elements.enumerate().filter_map(|(position, leaves)| is_among_the_first(leaves).then_some(position)).take(IN_ALL).collect()
+    elements
+        .enumerate()
+        .filter_map(|(position, leaves)| is_among_the_first(leaves).then_some(position))
+        .take(IN_ALL)
+        .collect()
 }
 
 /// Which places are filled. In a pair of a key and a value, the key says what it is as well.
@@ -27,7 +31,11 @@ fn shape(leaves: Leaves) -> Vec<String> {
     let is_pair = leaves.len() <= 2;
     let described = |(place, text): (String, String)| {
         let is_key = is_pair && ["key", "name"].iter().any(|name| place.to_ascii_lowercase().ends_with(name));
-        if is_key { format!("{place}={}", text.replace(|character: char| character.is_ascii_digit(), "")) } else { place }
+        if is_key {
+            format!("{place}={}", text.replace(|character: char| character.is_ascii_digit(), ""))
+        } else {
+            place
+        }
     };
     let mut shape: Vec<String> = leaves.into_iter().map(described).collect();
     shape.sort();
@@ -44,7 +52,8 @@ pub fn leaves(value: &Value) -> Leaves {
 }
 
 pub fn xml_leaves(element: roxmltree::Node) -> Leaves {
-    let texts = element.descendants().filter(|node| node.is_text() && node.text().is_some_and(|text| !text.trim().is_empty()));
+    let texts =
+        element.descendants().filter(|node| node.is_text() && node.text().is_some_and(|text| !text.trim().is_empty()));
     let place = |text: roxmltree::Node| {
         let above = text.ancestors().skip(1).take_while(|above| *above != element).map(|above| above.tag_name().name());
         Vec::from_iter(above).into_iter().rev().collect::<Vec<_>>().join(".")

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use crate::embedded::Embedded;
 use crate::compile;
+use crate::embedded::Embedded;
 use crate::output::{say, with_progress};
 
 /// Compile a provider's Rust plugins to components, and check their schemas

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::embedded::Embedded;
-use crate::check::{self, Finding, Report};
-use crate::output::{line, say, status, with_progress};
 use super::test::scenarios;
+use crate::check::{self, Finding, Report};
+use crate::embedded::Embedded;
+use crate::output::{line, say, status, with_progress};
 
 /// Hunt for faults in plugins by mutating their recordings, with no API
 #[derive(clap::Args)]

@@ -1,13 +1,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tfwasm_core::kind::TypeKind;
 use anyhow::{Context, Result};
+use tfwasm_core::kind::TypeKind;
 use tfwasm_system::files;
 
 use crate::embedded::Embedded;
-use crate::reference;
 use crate::output::{say, status, with_progress};
+use crate::reference;
 
 /// Write a provider's reference pages, in the Terraform Registry's layout
 #[derive(clap::Args)]

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
-use tfwasm_package::plugin_cache;
-use tfwasm_protocol::overlay;
 use anyhow::{Context, Result, ensure};
 use tfwasm_manifest::address::Address;
 use tfwasm_package::layout::{self, Files};
 use tfwasm_package::mirror::{self, Mirror, Standing};
+use tfwasm_package::plugin_cache;
+use tfwasm_protocol::overlay;
 
 use crate::embedded::Embedded;
 use crate::output::{say, with_progress};

@@ -87,8 +87,11 @@ async fn pin(label: &str, file: &Path) -> Result<Override> {
         "no tfwasm provider of this folder has that type. Run this in the root module, after `terraform init`",
     )?;
     with_progress("Compiling".into(), replace_plugin(&mut package, label, wasm.clone())).await?;
-    let pinned =
-        Override { provider: package.manifest.name().into(), wasm: copy_of(label), sha256: tfwasm_system::digest::sha256(&wasm) };
+    let pinned = Override {
+        provider: package.manifest.name().into(),
+        wasm: copy_of(label),
+        sha256: tfwasm_system::digest::sha256(&wasm),
+    };
     files::replace(&pinned.wasm, &wasm)?;
     pinned.trust(label)?;
     Ok(pinned)

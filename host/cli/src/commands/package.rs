@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use tfwasm_package::{mirror, network_mirror};
 use tfwasm_package::layout::Files;
+use tfwasm_package::{mirror, network_mirror};
 
+use super::install::{Contents, Made};
 use crate::embedded::Embedded;
 use crate::output::say;
-use super::install::{Contents, Made};
 
 /// Write a provider's zip and a network mirror's index files
 #[derive(clap::Args)]

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use tfwasm_lifecycle::journal::Journal;
 use anyhow::Result;
+use tfwasm_lifecycle::journal::Journal;
 use tfwasm_lifecycle::{Options, Provider};
 
 use crate::embedded::Embedded;

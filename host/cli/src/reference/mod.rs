@@ -19,9 +19,7 @@ pub fn pages(package: &Package) -> BTreeMap<String, String> {
     let mut pages = BTreeMap::from([("index.md".into(), index(package))]);
     for route in package.routes() {
         let is_alias_of = |other: &&std::sync::Arc<Route>| {
-            other.kind == route.kind
-                && other.schema == route.schema
-                && other.name.len() < route.name.len()
+            other.kind == route.kind && other.schema == route.schema && other.name.len() < route.name.len()
         };
         pages.insert(
             file_of(provider, route),

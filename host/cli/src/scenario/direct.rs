@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tfwasm_core::text;
 use tfwasm_core::codec::{ExtraKeys, conform, with_empty_blocks};
 use tfwasm_core::operation::{Inputs, Kind, Operation, Outcome};
 use tfwasm_core::secrets::Secrets;
+use tfwasm_core::text;
 use tfwasm_lifecycle::Provider;
 use tfwasm_model::Value;
 use tfwasm_runner::cassette::{Cassette, Record, Replay, without_nulls};

@@ -102,8 +102,8 @@ impl Scenario {
             scenario.provider = manifest.to_string_lossy().into();
         }
         for (position, Step { name, .. }) in scenario.steps.iter().enumerate() {
-            let is_plain =
-                !name.is_empty() && name.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
+            let is_plain = !name.is_empty()
+                && name.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
             ensure!(is_plain, "step {} needs a `name` of letters, digits and hyphens", position + 1);
             ensure!(
                 scenario.steps[..position].iter().all(|earlier| earlier.name != *name),

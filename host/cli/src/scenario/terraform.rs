@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
-use tfwasm_core::{import_id, text};
 use tfwasm_core::codec::json;
+use tfwasm_core::{import_id, text};
 use tfwasm_manifest::address::Address;
 use tfwasm_model::Value;
 use tfwasm_package::{Source, layout};

@@ -6,8 +6,8 @@ pub mod msgpack;
 
 use std::mem::take;
 
-use tfwasm_model::{Path, Type, Value};
 use tfwasm_model::schema::{Attributes, Nesting};
+use tfwasm_model::{Path, Type, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::nested::change_elements;
@@ -67,7 +67,9 @@ pub fn conform(ty: &Type, value: &Value, extra_keys: ExtraKeys) -> Result<Value,
             .map(|(key, item)| Ok((normalized(key), inside(element, key, item)?)))
             .collect::<Result<_, _>>()?,
         (Type::Object(fields), Value::Map(entries)) => {
-            if let Some(extra) = entries.keys().find(|key| extra_keys == ExtraKeys::Refuse && !fields.contains_key(*key)) {
+            if let Some(extra) =
+                entries.keys().find(|key| extra_keys == ExtraKeys::Refuse && !fields.contains_key(*key))
+            {
                 return Err(TypeMismatch { path: Path::root().join(extra), cause: "is not in the schema".into() });
             }
             fields

@@ -1,10 +1,10 @@
 //! The completeness check: no computed attribute is blank, unless its schema says when it may be.
 
-use tfwasm_model::{Path, Value};
 use tfwasm_model::schema::{Attributes, Mode};
+use tfwasm_model::{Path, Value};
 
-use crate::nested::elements;
 use super::Mismatch;
+use crate::nested::elements;
 
 pub fn missing_values(attributes: &Attributes, config: &Value, state: &Value) -> Vec<Mismatch> {
     let mut blank = Vec::new();

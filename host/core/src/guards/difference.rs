@@ -50,7 +50,8 @@ fn set(attribute: &Attribute, [prior, wanted, found]: [&Value; 3], path: &Path, 
     let extra: Vec<Value> = lacking(attribute, found.items(), wanted.items()).into_iter().cloned().collect();
     let new = lacking(attribute, &extra, prior.items());
     for item in &extra {
-        let finding = format!("`{path}` has an element that was not planned: {}.", short(item, DIFFERING_LENGTH, redact));
+        let finding =
+            format!("`{path}` has an element that was not planned: {}.", short(item, DIFFERING_LENGTH, redact));
         findings.push((item.is_empty() || !new.contains(&item), finding));
     }
     findings
@@ -72,7 +73,9 @@ fn ordered(wanted: &Value, found: &Value, path: &Path, redact: Redact) -> String
         return ordered(wanted[&step].untyped(), found[&step].untyped(), &path.join(&step), redact);
     }
     let [wanted, found] = match (wanted.as_str(), found.as_str()) {
-        (Some(one), Some(other)) if !one.is_empty() && !other.is_empty() => differing_words(&redact(one), &redact(other)),
+        (Some(one), Some(other)) if !one.is_empty() && !other.is_empty() => {
+            differing_words(&redact(one), &redact(other))
+        }
         _ => [wanted, found].map(|value| short(value, LONE_LENGTH, redact)),
     };
     format!("`{path}` was planned as {wanted}, but reads back as {found}.")
@@ -93,7 +96,9 @@ fn differing_words(one: &str, other: &str) -> [String; 2] {
 /// Each run of letters and digits, and each other character.
 fn words(text: &str) -> Vec<&str> {
     let pieces = text.split_inclusive(|character: char| !character.is_alphanumeric());
-    let split = pieces.flat_map(|piece| <[&str; 2]>::from(piece.split_at(piece.trim_end_matches(|character: char| !character.is_alphanumeric()).len())));
+    let split = pieces.flat_map(|piece| {
+        <[&str; 2]>::from(piece.split_at(piece.trim_end_matches(|character: char| !character.is_alphanumeric()).len()))
+    });
     split.filter(|word| !word.is_empty()).collect()
 }
 
@@ -116,6 +121,7 @@ pub fn element(nested: &Nested, element: &Value, redact: Redact) -> String {
         !inner.sensitive && inner.nested.is_none() && (inner.key || !has_keys) && value.is_known() && !value.is_empty()
     };
     let members = nested.attributes.iter().filter(is_shown);
-    let shown: Vec<String> = members.map(|(name, _)| format!("{name} = {}", short(&element[name], limit, redact))).collect();
+    let shown: Vec<String> =
+        members.map(|(name, _)| format!("{name} = {}", short(&element[name], limit, redact))).collect();
     format!("{{{}}}", shown.join(", "))
 }

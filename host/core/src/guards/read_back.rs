@@ -110,7 +110,11 @@ impl ReadBack<'_> {
             };
             let element = Place { prior, config, planned, found: founds[position] };
             let masked = self.mask(&nested.attributes, element, scope);
-            if is_pooled { self.with_changes(nested, Place { prior: priors[position], ..element }, masked) } else { masked }
+            if is_pooled {
+                self.with_changes(nested, Place { prior: priors[position], ..element }, masked)
+            } else {
+                masked
+            }
         })
     }
 

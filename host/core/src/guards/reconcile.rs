@@ -4,8 +4,8 @@ use tfwasm_model::Value;
 use tfwasm_model::schema::{Attribute, Attributes, Mode, Nested, Nesting, Schema};
 
 use crate::nested::map_elements;
-use crate::plan::legacy;
 use crate::plan::compare::{counterparts, equivalent, is_unordered, partners, satisfies};
+use crate::plan::legacy;
 
 /// `expected` is the prior state on a refresh, and the plan after a write.
 pub fn reconcile(schema: &Schema, expected: &Value, found: &Value) -> Value {
@@ -29,8 +29,7 @@ impl Reconciler<'_> {
     fn attribute(&self, attribute: &Attribute, applies: bool, expected: &Value, found: &Value) -> Value {
         let known = expected.as_known();
         let default = if applies { &attribute.default } else { &Value::Null };
-        let is_stated =
-            attribute.mode != Mode::Optional || attribute.keep_unset || attribute.has_default();
+        let is_stated = attribute.mode != Mode::Optional || attribute.keep_unset || attribute.has_default();
         match &attribute.nested {
             _ if attribute.write_only => Value::Null,
             // It cannot be configured, but a plugin may still report what the API chose.

@@ -4,8 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use tfwasm_model::{Number, Type, Value};
 use tfwasm_model::schema::{Attribute, Attributes, Equivalence, Nested, Nesting};
+use tfwasm_model::{Number, Type, Value};
 
 use crate::nested::{beside, elements};
 
@@ -162,7 +162,9 @@ fn fingerprint(rules: &[Equivalence], value: &Value) -> Value {
             parts.sort();
             Value::List(parts)
         }
-        Value::Number(number) if !number.is_whole() => Number::from_f64(number.as_f64()).map_or(Value::Null, Value::Number),
+        Value::Number(number) if !number.is_whole() => {
+            Number::from_f64(number.as_f64()).map_or(Value::Null, Value::Number)
+        }
         other => other.clone(),
     };
     if printed.is_zero() { Value::Null } else { printed }
@@ -243,7 +245,9 @@ pub fn same_element(attribute: &Attribute, one: &Value, other: &Value) -> bool {
 /// The elements of one plain collection that another has no equivalent of.
 pub fn lacking<'a>(attribute: &Attribute, sought: &'a [Value], among: &[Value]) -> Vec<&'a Value> {
     let mut by_fingerprint: HashMap<Value, Vec<&Value>> = HashMap::new();
-    among.iter().for_each(|item| by_fingerprint.entry(fingerprint(&attribute.equivalence, item)).or_default().push(item));
+    among
+        .iter()
+        .for_each(|item| by_fingerprint.entry(fingerprint(&attribute.equivalence, item)).or_default().push(item));
     let is_there = |item: &Value| {
         let candidates = by_fingerprint.get(&fingerprint(&attribute.equivalence, item));
         candidates.into_iter().flatten().any(|other| same_element(attribute, item, other))

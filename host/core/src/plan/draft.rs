@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use tfwasm_model::{Condition, Value};
 use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
+use tfwasm_model::{Condition, Value};
 
-use crate::nested::map_elements;
-use super::{is_unset, legacy};
 use super::compare::{counterparts, equivalent, is_unordered};
+use super::{is_unset, legacy};
+use crate::nested::map_elements;
 
 /// What stands for a value that the API will choose.
 #[derive(Clone, Copy, PartialEq)]

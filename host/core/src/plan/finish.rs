@@ -1,12 +1,12 @@
 //! The last step of a plan: what an update makes unknown, and what needs a new object.
 
-use tfwasm_model::{Path, Value};
 use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
+use tfwasm_model::{Path, Value};
 
-use super::open;
-use crate::nested::{below, beside, elements, map_elements};
-use super::{is_unset, legacy};
 use super::compare::{counterparts, equivalent, is_unordered};
+use super::open;
+use super::{is_unset, legacy};
+use crate::nested::{below, beside, elements, map_elements};
 
 #[derive(Debug)]
 pub struct Plan {

@@ -1,10 +1,10 @@
 //! The habits of the legacy SDK, which a type that replaces one of its types must share.
 
-use tfwasm_model::{Type, Value};
 use tfwasm_model::schema::{Attribute, Attributes, Case, Mode, Schema, Syntax};
+use tfwasm_model::{Type, Value};
 
-use crate::nested::{change_elements, map_elements};
 use super::compare::{counterparts, equivalent, satisfies};
+use crate::nested::{change_elements, map_elements};
 
 /// Modules pass `""` to mean "let the API choose".
 pub fn leaves_unset(attribute: &Attribute, configured: &Value) -> bool {

@@ -8,8 +8,8 @@ mod open;
 pub mod rules;
 mod validate;
 
-use tfwasm_model::{Path, Value};
 use tfwasm_model::schema::{Attribute, Attributes, Nesting, Schema};
+use tfwasm_model::{Path, Value};
 
 use crate::nested::{below, beside, elements, map_elements};
 

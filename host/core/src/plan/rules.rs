@@ -1,10 +1,10 @@
 //! Terraform's rules for a valid plan. Checking them here lets an error name the plugin that broke one.
 
-use tfwasm_model::{Path, Value};
 use tfwasm_model::schema::{Attribute, Attributes, Mode, Nesting};
+use tfwasm_model::{Path, Value};
 
-use crate::nested::{beside, elements};
 use super::legacy;
+use crate::nested::{beside, elements};
 
 /// The first place where a non-legacy type's plan departs from its configuration.
 pub fn violation(attributes: &Attributes, prior: &Value, config: &Value, planned: &Value) -> Option<Path> {

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use regex_lite::Regex;
-use tfwasm_model::{Number, Path, Type, Value};
 use tfwasm_model::schema::{Attribute, Attributes, Equivalence, Format, Mode, Nesting, Schema};
+use tfwasm_model::{Number, Path, Type, Value};
 
+use super::compare::equivalent;
+use super::{Unset, draft, is_unset};
 use crate::diagnostic::Diagnostic;
 use crate::nested::elements;
 use crate::text::quoted;
-use super::{Unset, draft, is_unset};
-use super::compare::equivalent;
 
 pub fn validate(owner: &str, schema: &Schema, config: &Value) -> Vec<Diagnostic> {
     let root = draft(schema, &Value::Unknown, &Value::Null, config, Unset::Unknown);
@@ -125,7 +125,11 @@ impl Validator<'_> {
         } else if let Some(when) = attribute.allowed_when.as_ref().filter(fails).filter(|_| !is_default) {
             self.error(path, format!("may be set only when {}. Remove it", when.in_words()));
         } else if let Some(when) = attribute.applies_when.as_ref().filter(fails).filter(|_| !is_default) {
-            self.warn(path, "Ineffective argument", format!("has no effect here: it applies only when {}", when.in_words()));
+            self.warn(
+                path,
+                "Ineffective argument",
+                format!("has no effect here: it applies only when {}", when.in_words()),
+            );
         } else if let Some(reason) = &attribute.no_effect {
             self.warn(path, "Ineffective argument", format!("has no effect: {reason}"));
         } else if let Some(reason) = &attribute.deprecated {

@@ -1,7 +1,7 @@
 //! Replaces known text in whatever encoding it travels.
 
-use std::sync::LazyLock;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::engine::GeneralPurpose;
@@ -22,9 +22,8 @@ pub enum Reach {
 }
 
 pub fn holds_credential_placeholder(text: &str) -> bool {
-    static SPELLINGS: LazyLock<Vec<String>> = LazyLock::new(|| {
-        vec!["__credential_".into(), BASE64_STANDARD.encode(CREDENTIAL), hex::encode(CREDENTIAL)]
-    });
+    static SPELLINGS: LazyLock<Vec<String>> =
+        LazyLock::new(|| vec!["__credential_".into(), BASE64_STANDARD.encode(CREDENTIAL), hex::encode(CREDENTIAL)]);
     SPELLINGS.iter().any(|spelling| text.contains(spelling))
 }
 
@@ -121,7 +120,8 @@ fn replace_in_any_encoding(text: &str, table: &[(impl AsRef<str>, impl AsRef<str
     let mut found: Vec<(usize, usize, &str)> = Vec::new();
     for (secret, replacement) in table.iter().map(|(secret, replacement)| (secret.as_ref(), replacement.as_ref())) {
         // No encoding changes a character or digit, so those at the start make a quick search.
-        let plain = &secret[..secret.find(|character: char| !character.is_ascii_alphanumeric()).unwrap_or(secret.len())];
+        let plain =
+            &secret[..secret.find(|character: char| !character.is_ascii_alphanumeric()).unwrap_or(secret.len())];
         let Some(first) = secret.chars().next() else { continue };
         let next = |from: usize| {
             let rest = &text[text.ceil_char_boundary(from)..];

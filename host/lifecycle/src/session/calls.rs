@@ -63,7 +63,9 @@ impl Session {
     pub async fn look_up(self: &Arc<Self>, planned: &Value) -> Result<Option<Value>, Failure> {
         match self.ended(self.instance(Rights::Read).await?.look_up(&self.route.name, planned).await) {
             Err(failure) if failure.is_gone() => Ok(None),
-            found => found.inspect(|key| key.iter().for_each(|key| self.secrets.learn_attributes(&self.schema().attributes, key))),
+            found => found.inspect(|key| {
+                key.iter().for_each(|key| self.secrets.learn_attributes(&self.schema().attributes, key))
+            }),
         }
     }
 
@@ -73,7 +75,8 @@ impl Session {
     }
 
     pub async fn read_data(self: &Arc<Self>, config: &Value) -> Result<Value, Failure> {
-        let found = self.ended_with_object(self.instance(Rights::Read).await?.read_data(&self.route.name, config).await)?;
+        let found =
+            self.ended_with_object(self.instance(Rights::Read).await?.read_data(&self.route.name, config).await)?;
         self.release_log();
         self.typed(&found, ExtraKeys::Refuse)
     }

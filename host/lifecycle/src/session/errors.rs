@@ -25,8 +25,7 @@ impl Session {
             failure = Failure::new("The plugin took the object for gone, but the API did not say so.");
         }
         let refused = last_calls.iter().find(|call| call.status.is_none_or(|status| status >= 300));
-        if let Some(call) = refused.or(last_calls.last()).filter(|call| !failure.message.contains(&call.description))
-        {
+        if let Some(call) = refused.or(last_calls.last()).filter(|call| !failure.message.contains(&call.description)) {
             failure.message = format!("{}\n\nThe last call: {}", failure.message, call.description);
         }
         failure

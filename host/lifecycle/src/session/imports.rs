@@ -83,7 +83,11 @@ impl Imports for Session {
             Severity::Warning => Diagnostic::warning(format!("A note on {}", self.route.name), detail).at(path),
         };
         let mut reports = self.reports.lock();
-        ensure!(reports.len() < limits::DIAGNOSTICS, "it reported more than the limit of {} diagnostics", limits::DIAGNOSTICS);
+        ensure!(
+            reports.len() < limits::DIAGNOSTICS,
+            "it reported more than the limit of {} diagnostics",
+            limits::DIAGNOSTICS
+        );
         // A read that is repeated while a write settles reports the same again.
         if !reports.contains(&report) {
             reports.push(report);
@@ -119,7 +123,8 @@ impl Imports for Session {
     }
 
     fn plan_note(&self, key: &str) -> Option<String> {
-        let online = self.online.as_ref().filter(|online| matches!(online.kind, Kind::Create | Kind::Update | Kind::Delete))?;
+        let online =
+            self.online.as_ref().filter(|online| matches!(online.kind, Kind::Create | Kind::Update | Kind::Delete))?;
         online.world.plan_note(&self.note_key(key))
     }
 }

@@ -86,7 +86,8 @@ impl Session {
     /// The strings, numbers and bools of an object, less any that holds a secret.
     fn plain_members(&self, object: &Value) -> Value {
         let is_plain = |(name, value): &(&String, &Value)| {
-            let is_sensitive = self.schema().attributes.get(*name).is_none_or(|member| member.sensitive || member.write_only);
+            let is_sensitive =
+                self.schema().attributes.get(*name).is_none_or(|member| member.sensitive || member.write_only);
             !is_sensitive && value.as_text().is_some_and(|text| self.secrets.redact_data(&text) == text)
         };
         object.entries().iter().filter(is_plain).map(|(name, value)| (name.clone(), value.clone())).collect()

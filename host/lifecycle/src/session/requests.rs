@@ -67,7 +67,8 @@ impl Session {
 
     fn grant(&self, request: &Request) -> Result<Granted<'_>, Failure> {
         let plugin = &self.route.plugin.name;
-        let denied = |why| Failure::of(FailureKind::Denied, format!("A request of the plugin {plugin} was refused: {why}."));
+        let denied =
+            |why| Failure::of(FailureKind::Denied, format!("A request of the plugin {plugin} was refused: {why}."));
         let granted = policy::judge(&self.shared.manifest, plugin, request).map_err(denied)?;
         if granted.access != Access::Read && self.call.lock().rights != Rights::Write {
             let operation = granted.operations.join(", ");

@@ -9,8 +9,8 @@ use tfwasm_system::files;
 use tokio::sync::OnceCell;
 
 use super::malformed_yaml;
-use crate::transport::Transport;
 use super::{Scheme, Target, secret_header};
+use crate::transport::Transport;
 
 const SETTING: &str = "fly_api_token";
 

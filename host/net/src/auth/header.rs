@@ -6,8 +6,8 @@ use http::HeaderName;
 use tfwasm_manifest::HeaderAuth;
 use tfwasm_manifest::settings::Settings;
 
-use crate::transport::Transport;
 use super::{Scheme, Target, secret_header};
+use crate::transport::Transport;
 
 struct StaticHeader {
     options: HeaderAuth,

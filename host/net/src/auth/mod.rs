@@ -14,8 +14,8 @@ use anyhow::Result;
 use async_trait::async_trait;
 use http::HeaderValue;
 use tfwasm_core::http::Response;
-use tfwasm_manifest::{Auth, Service};
 use tfwasm_manifest::settings::Settings;
+use tfwasm_manifest::{Auth, Service};
 
 use crate::transport::Transport;
 

@@ -4,10 +4,10 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use tfwasm_system::unix;
 use anyhow::{Context, Result, ensure};
 use tfwasm_package::Overlay;
 use tfwasm_system::files;
+use tfwasm_system::unix;
 
 pub fn digest(path: &Path) -> Result<String> {
     let mut file = std::fs::File::open(path).context("cannot open it")?;

@@ -15,12 +15,12 @@ use tfwasm_system::log;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::time::timeout;
-use tonic::{Code, Status, Streaming};
 use tonic::transport::{Channel, Endpoint};
+use tonic::{Code, Status, Streaming};
 
+use super::version5;
 use crate::grpc::Raw;
 use crate::socket::{COOKIE, socket_folder};
-use super::version5;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(60);
 /// Terraform kills us two seconds after it has our answer.
@@ -162,7 +162,11 @@ impl Child {
     async fn explain(&self, status: Status) -> anyhow::Error {
         match status.code() {
             Code::Unimplemented | Code::InvalidArgument => status.into(),
-            _ => anyhow!("The call failed: {}. {}", text::excerpt(status.message(), 300), self.process.describe_end().await),
+            _ => anyhow!(
+                "The call failed: {}. {}",
+                text::excerpt(status.message(), 300),
+                self.process.describe_end().await
+            ),
         }
     }
 

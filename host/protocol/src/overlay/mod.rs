@@ -12,18 +12,18 @@ use prost::Message;
 use tfwasm_core::codec::{ExtraKeys, conform};
 use tfwasm_core::diagnostic::Diagnostic;
 use tfwasm_core::kind::TypeKind;
-use tfwasm_manifest::{Manifest, Auth};
-use tfwasm_model::{Type, Value};
+use tfwasm_manifest::{Auth, Manifest};
 use tfwasm_model::schema::object_type;
-use tfwasm_package::Package;
+use tfwasm_model::{Type, Value};
 use tfwasm_package::Overlay;
+use tfwasm_package::Package;
 use tfwasm_runner::{Mode, Runner};
 use tokio::sync::{Mutex, OnceCell};
 use tonic::Status;
 
-use child::Child;
-use crate::{values, wire, wire_schema};
 use crate::grpc::{Replies, one};
+use crate::{values, wire, wire_schema};
+use child::Child;
 
 pub use binary::keep_native;
 pub use survey::{native_types, survey};
@@ -103,8 +103,12 @@ pub fn schema(package: &Package, overlay: &Overlay, method: &str, plans_destroy:
     let (stored, ours) = match method {
         "GetProviderSchema" => (
             overlay.schema()?,
-            wire::SchemaResponse { provider: None, provider_meta: None, ..wire_schema::provider(package, plans_destroy) }
-                .encode_to_vec(),
+            wire::SchemaResponse {
+                provider: None,
+                provider_meta: None,
+                ..wire_schema::provider(package, plans_destroy)
+            }
+            .encode_to_vec(),
         ),
         "GetResourceIdentitySchemas" => (overlay.identities()?, wire_schema::identities(package).encode_to_vec()),
         _ => return Ok(None),
@@ -181,13 +185,18 @@ impl Relay {
                 wire::ValidateProviderResponse::decode(reply)?.diagnostics
             };
             // They will be shown beside a resource, where the provider block's paths lead nowhere.
-            backlog.diagnostics.extend(diagnostics.into_iter().map(|diagnostic| wire::Diagnostic { attribute: None, ..diagnostic }));
+            backlog
+                .diagnostics
+                .extend(diagnostics.into_iter().map(|diagnostic| wire::Diagnostic { attribute: None, ..diagnostic }));
             backlog.calls.remove(0);
         }
         let mut diagnostics = backlog.diagnostics.clone();
         if matches!(runner.mode, Mode::Record(_)) {
             let detail = "This run needs the native provider, whose calls are not recorded. Keep to routed types.";
-            diagnostics.extend(values::diagnostics(&Type::Dynamic, vec![Diagnostic::warning("The cassette will not replay", detail)]));
+            diagnostics.extend(values::diagnostics(
+                &Type::Dynamic,
+                vec![Diagnostic::warning("The cassette will not replay", detail)],
+            ));
         }
         backlog.diagnostics.retain(is_error);
         Ok((child, diagnostics))

@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
-use tfwasm_core::kind::TypeKind;
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use prost::Message;
+use tfwasm_core::kind::TypeKind;
 use tfwasm_package::Package;
 use tfwasm_package::layout::Survey;
 use tfwasm_package::{Native, Overlay};
 
-use crate::wire;
+use super::child::Child;
+use super::{binary, is_error, version5};
 use crate::fit;
 use crate::outline::{block_type, of_wire, outline};
-use super::{binary, is_error, version5};
-use super::child::Child;
+use crate::wire;
 
 pub async fn survey(path: &Path, package: &Package) -> Result<Survey> {
     let remedy = "Give --over the provider's executable, such as .terraform/providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/terraform-provider-TYPE_vVERSION";

@@ -95,7 +95,8 @@ impl Calls {
         let in_force = Some(self.overrides.digest()).filter(|digest| !digest.is_empty());
         let mut outcome = if earlier.overrides.iter().eq(&in_force) {
             let is_replacement = kind == Kind::Delete && marks.is_create;
-            let planned = Planned { is_replacement, notes: earlier.notes.clone(), ..self.with_meta(&request.provider_meta) };
+            let planned =
+                Planned { is_replacement, notes: earlier.notes.clone(), ..self.with_meta(&request.provider_meta) };
             self.runner.run(operation, planned).await
         } else {
             let detail = format!(
@@ -126,7 +127,9 @@ fn removal_warnings(route: &Route, stored: &[u8], config: &Value, planned: &Valu
         let attribute = route.schema.attributes.get(&name)?;
         let has_no_effect = is_unset(attribute, &config[&name], route.schema.legacy) && !planned[&name].is_empty();
         let advice = attribute.warn_when_removed.as_ref().filter(|_| has_no_effect)?;
-        let detail = format!("`{name}` is no longer configured. {advice} To keep it without this warning, add it to `ignore_changes`.");
+        let detail = format!(
+            "`{name}` is no longer configured. {advice} To keep it without this warning, add it to `ignore_changes`."
+        );
         Some(Diagnostic::warning(format!("Removing `{name}` from {} changes nothing", route.name), detail))
     };
     private::configured(stored).into_iter().filter_map(warning).collect()

@@ -52,8 +52,12 @@ impl Calls {
             "GetFunctions" => Vec::new(),
             "ValidateProviderConfig" => self.validate_provider(Message::decode(request)?)?.encode_to_vec(),
             "ConfigureProvider" => self.configure(Message::decode(request)?).await?.encode_to_vec(),
-            "ValidateResourceConfig" => self.validate(Message::decode(request)?, TypeKind::Resource).await?.encode_to_vec(),
-            "ValidateDataResourceConfig" => self.validate(Message::decode(request)?, TypeKind::DataSource).await?.encode_to_vec(),
+            "ValidateResourceConfig" => {
+                self.validate(Message::decode(request)?, TypeKind::Resource).await?.encode_to_vec()
+            }
+            "ValidateDataResourceConfig" => {
+                self.validate(Message::decode(request)?, TypeKind::DataSource).await?.encode_to_vec()
+            }
             "UpgradeResourceState" => {
                 let wire::UpgradeRequest { type_name, version, stored } = Message::decode(request)?;
                 self.upgrade(&type_name, &type_name, version, stored).await?.encode_to_vec()
@@ -84,7 +88,12 @@ impl Calls {
     }
 
     /// That of the outcome's object. Any warning is added to the outcome.
-    async fn identity(&self, route: &Route, outcome: &mut Outcome, prior: &Option<wire::Identity>) -> Result<Option<wire::Identity>> {
+    async fn identity(
+        &self,
+        route: &Route,
+        outcome: &mut Outcome,
+        prior: &Option<wire::Identity>,
+    ) -> Result<Option<wire::Identity>> {
         let prior = decode_identity(&route.schema, prior).unwrap_or_default();
         let identity = self.runner.identity(route, &outcome.state, &prior).await;
         outcome.diagnostics.extend(identity.diagnostics);

@@ -22,7 +22,10 @@ impl Calls {
         Ok((ty, block))
     }
 
-    pub(super) fn validate_provider(&self, request: wire::ValidateProviderRequest) -> Result<wire::ValidateProviderResponse> {
+    pub(super) fn validate_provider(
+        &self,
+        request: wire::ValidateProviderRequest,
+    ) -> Result<wire::ValidateProviderResponse> {
         let (ty, block) = self.provider_block(&request.config)?;
         let found = block.map_or_else(|refusal| vec![refusal], |block| self.runner.validate_block(&block));
         Ok(wire::ValidateProviderResponse { diagnostics: diagnostics(&ty, found) })

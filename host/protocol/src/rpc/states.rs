@@ -15,13 +15,22 @@ use crate::values::{self, decode_identity, decode_object, diagnostics, encode, e
 use crate::wire;
 
 impl Calls {
-    pub(super) async fn upgrade(&self, name: &str, type_name: &str, version: i64, stored: Option<wire::RawState>) -> Result<wire::StateResponse> {
+    pub(super) async fn upgrade(
+        &self,
+        name: &str,
+        type_name: &str,
+        version: i64,
+        stored: Option<wire::RawState>,
+    ) -> Result<wire::StateResponse> {
         let (route, provider) = (self.route(TypeKind::Resource, name)?, &self.runner.provider);
         let declared = route.with_former_names.as_ref().map_or(&route.ty, |(_, ty)| ty);
         let state = values::decode_stored(declared, stored)?;
         provider.journal().stored(type_name, &state);
         let outcome = provider.upgrade(route, Stored { type_name, version, state }).await;
-        Ok(wire::StateResponse { state: encode_object(route, &outcome.state)?, diagnostics: diagnostics(&route.ty, outcome.diagnostics) })
+        Ok(wire::StateResponse {
+            state: encode_object(route, &outcome.state)?,
+            diagnostics: diagnostics(&route.ty, outcome.diagnostics),
+        })
     }
 
     /// The next read makes the identity anew from the state, so it is enough to keep what still fits.
@@ -41,7 +50,11 @@ impl Calls {
         let inputs = Inputs { prior: decode_object(route, &request.state)?, ..Inputs::default() };
         let operation = Operation::new(Kind::Read, &route.name, inputs);
         let mut outcome = self.runner.run(operation, self.with_meta(&request.provider_meta)).await;
-        let identity = if outcome.error().is_some() { request.identity } else { self.identity(route, &mut outcome, &request.identity).await? };
+        let identity = if outcome.error().is_some() {
+            request.identity
+        } else {
+            self.identity(route, &mut outcome, &request.identity).await?
+        };
         Ok(wire::ReadResponse {
             state: encode_object(route, &outcome.state)?,
             identity,
@@ -69,6 +82,9 @@ impl Calls {
         let inputs = Inputs { config: decode_object(route, &request.config)?, ..Inputs::default() };
         let operation = Operation::new(Kind::ReadData, &route.name, inputs);
         let outcome = self.runner.run(operation, self.with_meta(&request.provider_meta)).await;
-        Ok(wire::StateResponse { state: encode_object(route, &outcome.state)?, diagnostics: diagnostics(&route.ty, outcome.diagnostics) })
+        Ok(wire::StateResponse {
+            state: encode_object(route, &outcome.state)?,
+            diagnostics: diagnostics(&route.ty, outcome.diagnostics),
+        })
     }
 }

@@ -254,7 +254,9 @@ impl Exchange {
         }
         let Some(Answer { status, headers, json, text, base64 }) = &mut self.response else { return };
         // A refusal may quote a secret in the middle of a sentence, however short that is.
-        let redact = |text: &str| if *status >= 400 && text.contains(' ') { secrets.redact(text) } else { secrets.redact_data(text) };
+        let redact = |text: &str| {
+            if *status >= 400 && text.contains(' ') { secrets.redact(text) } else { secrets.redact_data(text) }
+        };
         *json = json.map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| redact(text).into()));
         headers.values_mut().chain([text]).for_each(|text| *text = redact(text));
         *base64 = in_packed_text(base64, redact);
@@ -263,7 +265,9 @@ impl Exchange {
 
 /// Changes the text inside a body that is stored as base64.
 pub fn in_packed_text(packed: &str, change: impl Fn(&str) -> String) -> String {
-    BASE64_STANDARD.decode(packed).map_or_else(|_| packed.into(), |bytes| BASE64_STANDARD.encode(in_text_parts(&bytes, change)))
+    BASE64_STANDARD
+        .decode(packed)
+        .map_or_else(|_| packed.into(), |bytes| BASE64_STANDARD.encode(in_text_parts(&bytes, change)))
 }
 
 /// A provider's files in a cassette's folder: the finished one, and the one that operations are appended to.

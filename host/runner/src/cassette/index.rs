@@ -56,7 +56,9 @@ impl Index {
         let mut alike: Vec<&BTreeSet<usize>> = texts(inputs).iter().filter_map(|text| self.by_text.get(text)).collect();
         alike.sort_by_key(|groups| groups.len());
         let same = same.filter(|number| self.unused.contains(number));
-        same.into_iter().chain(alike.into_iter().flatten().chain(&self.unused).copied()).map(|number| (number, &self.groups[number]))
+        same.into_iter()
+            .chain(alike.into_iter().flatten().chain(&self.unused).copied())
+            .map(|number| (number, &self.groups[number]))
     }
 
     /// The position of the group's next operation.

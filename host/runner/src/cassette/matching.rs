@@ -72,7 +72,8 @@ impl Bindings {
     ) -> Option<Bindings> {
         match (recorded.untyped(), now.untyped()) {
             (Value::String(recorded), Value::String(now)) => {
-                let is_variable = is_placeholder(recorded) || recorded != now && differ_interchangeably(recorded, now, interchangeable);
+                let is_variable = is_placeholder(recorded)
+                    || recorded != now && differ_interchangeably(recorded, now, interchangeable);
                 let fits = match is_variable {
                     true => self.0.entry(recorded.clone()).or_insert_with(|| now.clone()) == now,
                     false => {
@@ -88,10 +89,9 @@ impl Bindings {
                 .zip(now.values())
                 .try_fold(self, |bound, (recorded, now)| bound.walk(recorded, now, interchangeable, is_first_pass)),
             (Value::List(recorded), Value::List(now)) if recorded.len() == now.len() => {
-                let in_order = recorded
-                    .iter()
-                    .zip(now)
-                    .try_fold(self.clone(), |bound, (recorded, now)| bound.walk(recorded, now, interchangeable, is_first_pass));
+                let in_order = recorded.iter().zip(now).try_fold(self.clone(), |bound, (recorded, now)| {
+                    bound.walk(recorded, now, interchangeable, is_first_pass)
+                });
                 // A set is sorted by its contents, so other text in it can mean another order.
                 in_order.or_else(|| {
                     has_variable(recorded, interchangeable)
@@ -133,12 +133,16 @@ impl Bindings {
     }
 
     fn to_recorded(&self) -> Translation<'_> {
-        Translation { secrets: Table::new(self.secrets().collect(), Reach::Data), interchangeable: self.interchangeable().collect() }
+        Translation {
+            secrets: Table::new(self.secrets().collect(), Reach::Data),
+            interchangeable: self.interchangeable().collect(),
+        }
     }
 
     fn to_today(&self, escape: fn(String) -> String) -> Translation<'_> {
         // Today's value takes the recorded one's place in turn, so that a list of all objects still holds both.
-        let interchangeable = self.interchangeable().chain(self.interchangeable().map(|(now, recorded)| (recorded, now))).collect();
+        let interchangeable =
+            self.interchangeable().chain(self.interchangeable().map(|(now, recorded)| (recorded, now))).collect();
         Translation {
             secrets: Table::new(self.secrets().map(|(now, recorded)| (recorded, escape(now))).collect(), Reach::Data),
             interchangeable,
@@ -185,9 +189,13 @@ impl Translation<'_> {
 
 /// As `192.0.2.1/32` and `192.0.2.2/32` do, if those addresses are interchangeable.
 fn differ_interchangeably(one: &str, other: &str, interchangeable: &BTreeSet<String>) -> bool {
-    let blanked =
-        |text: &str| replace_words(text, text.len().min(LONGEST_INTERCHANGEABLE), |word| interchangeable.contains(word).then_some("\0"));
-    !interchangeable.is_empty() && (interchangeable.contains(one) && interchangeable.contains(other) || blanked(one) == blanked(other))
+    let blanked = |text: &str| {
+        replace_words(text, text.len().min(LONGEST_INTERCHANGEABLE), |word| {
+            interchangeable.contains(word).then_some("\0")
+        })
+    };
+    !interchangeable.is_empty()
+        && (interchangeable.contains(one) && interchangeable.contains(other) || blanked(one) == blanked(other))
 }
 
 /// Replaces what stands on its own, longest first: `192.0.2.1` is not in `192.0.2.12`, nor `1` in either.
@@ -195,7 +203,8 @@ fn replace_words<'a>(text: &str, longest: usize, replacement: impl Fn(&str) -> O
     let word_at = |start: usize| {
         let ends = (start + 1..=text.len().min(start + longest)).rev().filter(|end| text.is_char_boundary(*end));
         let stands_alone = |end: &usize| {
-            let joins = |character: char| character.is_alphanumeric() || end - start < SHORT && ".-_:".contains(character);
+            let joins =
+                |character: char| character.is_alphanumeric() || end - start < SHORT && ".-_:".contains(character);
             !text[..start].ends_with(joins) && !text[*end..].starts_with(joins)
         };
         ends.filter(stands_alone).find_map(|end| Some((end, replacement(&text[start..end])?)))

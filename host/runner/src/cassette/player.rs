@@ -130,8 +130,12 @@ impl Player {
         let unused = index.candidates(&inputs).filter(|(_, group)| group.positions.iter().any(is_unused));
         let diffs = unused.take(50).map(|(_, group)| text::diff(["recorded", "now"], &group.inputs, &inputs));
         Err(match diffs.min_by_key(String::len) {
-            Some(diff) => anyhow!("{missing} with these inputs. Record it again, or undo this change:\n\n{}", indented(&diff)),
-            None => anyhow!("{missing}, or none that is unused. Replay the command that was recorded, from the same state."),
+            Some(diff) => {
+                anyhow!("{missing} with these inputs. Record it again, or undo this change:\n\n{}", indented(&diff))
+            }
+            None => {
+                anyhow!("{missing}, or none that is unused. Replay the command that was recorded, from the same state.")
+            }
         })
     }
 }

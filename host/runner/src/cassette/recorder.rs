@@ -112,7 +112,8 @@ impl Recorder {
     fn append(&self, record: &Record) -> Result<()> {
         let [finished, unfinished] = files_of(&self.folder, &self.provider);
         let line = [serde_json::to_vec(record)?, vec![b'\n']].concat();
-        let what = || format!("`{} {}` is left out, so the cassette will not replay", record.kind.verb(), record.type_name);
+        let what =
+            || format!("`{} {}` is left out, so the cassette will not replay", record.kind.verb(), record.type_name);
         serde_json::from_slice::<Record>(&line).ok().context("its values are nested too deeply").with_context(what)?;
         let stored: u64 = [&finished, &unfinished].iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
         ensure!(

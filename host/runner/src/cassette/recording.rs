@@ -25,7 +25,12 @@ impl Recording {
         Recording { live, record: Mutex::new(blank), waits: Mutex::default() }
     }
 
-    pub fn finish(&self, Operation { kind, type_name, inputs }: Operation, result: Outcome, secrets: &Secrets) -> Record {
+    pub fn finish(
+        &self,
+        Operation { kind, type_name, inputs }: Operation,
+        result: Outcome,
+        secrets: &Secrets,
+    ) -> Record {
         // It may have made no request, and so not have looked.
         self.live.given_credentials(secrets);
         Record { kind, type_name, inputs, result, ..self.record.lock().clone() }

@@ -38,7 +38,8 @@ impl SharedSecrets {
         }
         let mut texts = BTreeSet::new();
         records.iter().for_each(|record| collect_texts(record, &mut texts));
-        let of_others = texts.into_iter().filter(|text| text.len() >= self.shortest && digests.contains(&*digest_of(text)));
+        let of_others =
+            texts.into_iter().filter(|text| text.len() >= self.shortest && digests.contains(&*digest_of(text)));
         let all: BTreeSet<String> = of_others.chain(self.known.iter().cloned()).collect();
         let secrets = Secrets::numbered_after(highest_placeholder(&serde_json::to_string(&records)?));
         all.into_iter().for_each(|secret| secrets.learn(&secret.into()));
@@ -62,7 +63,9 @@ fn collect_texts(record: &Record, texts: &mut BTreeSet<String>) {
         let Some(answer) = &exchange.response else { continue };
         collect(&answer.json, texts);
         if let Ok(xml) = roxmltree::Document::parse(answer.text.trim_start()) {
-            texts.extend(xml.descendants().filter(roxmltree::Node::is_text).filter_map(|node| Some(node.text()?.to_owned())));
+            texts.extend(
+                xml.descendants().filter(roxmltree::Node::is_text).filter_map(|node| Some(node.text()?.to_owned())),
+            );
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use tfwasm::lifecycle::{Inputs, Kind, Operation, Outcome, Provider};
-use tfwasm::package::Route;
+use tfwasm_core::operation::{Inputs, Kind, Operation, Outcome};
 use tfwasm_model::Value;
+use tfwasm_package::Route;
+use tfwasm_runner::{Planned, Runner};
 
 pub struct Applier<'a> {
-    pub provider: &'a Provider,
+    pub runner: &'a Runner,
     pub route: &'a Arc<Route>,
     /// Null to destroy.
     pub config: Value,
@@ -22,7 +23,7 @@ fn succeeded(outcome: Outcome) -> Result<Outcome, String> {
 
 impl Applier<'_> {
     pub async fn run(&self, kind: Kind, inputs: Inputs) -> Outcome {
-        self.provider.run(Operation::new(kind, &self.route.name, inputs), &Value::Null).await
+        self.runner.run(Operation::new(kind, &self.route.name, inputs), Planned::default()).await
     }
 
     pub async fn refresh(&self, state: Value) -> Result<Value, String> {
@@ -59,7 +60,7 @@ impl Applier<'_> {
         let state = self.refresh(state).await?;
         match self.plan(&state, false).await? {
             Some((kind, inputs)) => {
-                let changed = tfwasm::plan::changed(&self.route.schema.attributes, &state, &inputs.planned);
+                let changed = tfwasm_core::plan::changed(&self.route.schema.attributes, &state, &inputs.planned);
                 Err(format!("the next plan would {} it, for {changed:?}", kind.verb()))
             }
             None => Ok(state),

@@ -2,21 +2,27 @@
 //! The scenarios supply the configurations, so a new type is swept as soon as it has one.
 
 mod applier;
+mod fake;
 mod rerun;
-mod stand_in;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use tfwasm::cassette::Cassette;
-use tfwasm::lifecycle::{Kind, Options, Provider};
-use tfwasm::package::{Route, Source, bundled_names};
-use tfwasm::scenario::Scenario;
+use tfwasm_cli::scenario::Scenario;
+use tfwasm_core::kind::TypeKind;
+use tfwasm_core::operation::Kind;
+use tfwasm_lifecycle::journal::Journal;
+use tfwasm_lifecycle::{Options, Provider};
 use tfwasm_model::Value;
 use tfwasm_model::schema::Attribute;
+use tfwasm_package::Route;
+use tfwasm_runner::cassette::Cassette;
+use tfwasm_runner::{Mode, Runner};
 
+use fake::Fake;
 use rerun::{Rerun, Turn};
-use stand_in::StandIn;
+
+static EMBEDDED: tfwasm_cli::Embedded = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 /// `tests/clouds/kit.py` says what each means.
 const FAILURES: [&str; 4] = ["refused", "lost", "garbled", "outage"];
@@ -32,36 +38,36 @@ struct Sweep {
 
 impl Sweep {
     /// Gives the state after the write, which it first does with no failure.
-    async fn write(&mut self, stand_in: &StandIn, Turn { applier, prior }: Turn<'_>) -> Result<Value, String> {
-        let (start, before) = (stand_in.snapshot().await, stand_in.objects().await);
+    async fn write(&mut self, fake: &Fake, Turn { applier, prior }: Turn<'_>) -> Result<Value, String> {
+        let (start, before) = (fake.snapshot().await, fake.objects().await);
         let state = match applier.converge(prior.clone(), false).await {
             Ok(state) => state,
             Err(error) => {
-                stand_in.restore(start).await;
+                fake.restore(start).await;
                 return Err(error);
             }
         };
-        let (end, after) = (stand_in.snapshot().await, stand_in.objects().await);
-        stand_in.restore(start).await;
+        let (end, after) = (fake.snapshot().await, fake.objects().await);
+        fake.restore(start).await;
         let (name, prior) = (&applier.route.name, applier.refresh(prior).await?);
         let write = applier.plan(&prior, false).await?.filter(|(kind, _)| !self.swept.contains(&(name.clone(), *kind)));
         if let Some((kind, inputs)) = write {
-            stand_in.fail("never", 0).await;
+            fake.fail("never", 0).await;
             applier.run(kind, inputs.clone()).await;
-            let requests = stand_in.mend().await;
+            let requests = fake.end_failure().await;
             // A change of `timeouts` alone, say, is no update worth the name.
-            self.swept.extend((!requests.is_empty()).then(|| (name.clone(), kind)));
+            self.swept.extend((kind != Kind::Update || !requests.is_empty()).then(|| (name.clone(), kind)));
             for (position, request) in requests.iter().enumerate() {
                 for how in FAILURES {
-                    stand_in.restore(start).await;
-                    stand_in.fail(how, position).await;
+                    fake.restore(start).await;
+                    fake.fail(how, position).await;
                     let outcome = applier.run(kind, inputs.clone()).await;
-                    stand_in.mend().await;
+                    fake.end_failure().await;
                     self.trials += 1;
                     let error = outcome.error().map(ToString::to_string);
                     let trial = format!("{} {name}, request {position} ({request}) {how}", kind.verb());
                     let is_untracked =
-                        kind == Kind::Create && outcome.state.is_null() && stand_in.objects().await != before;
+                        kind == Kind::Create && outcome.state.is_null() && fake.objects().await != before;
                     // With a name to look up, only a lasting outage can hide the object.
                     let cannot_be_found = how == "outage" || !has_name(applier.route, &inputs.planned);
                     let is_told = cannot_be_found && error.as_ref().is_some_and(|error| error.contains("may exist"));
@@ -72,22 +78,22 @@ impl Sweep {
                         continue;
                     }
                     let converged = applier.converge(outcome.state, kind == Kind::Create && error.is_some()).await;
-                    let objects = stand_in.objects().await;
+                    let objects = fake.objects().await;
                     let fault = match converged {
                         _ if is_untracked => "an object is not in the state".into(),
                         Err(again) => format!("the next apply fails: {again}"),
                         Ok(_) if objects != after => format!("the next apply leaves {objects:?}, not {after:?}"),
                         Ok(_) => continue,
                     };
-                    self.faults.push(format!("{trial}: {fault}\n  It had said: {error:?}"));
+                    self.faults.push(format!("{trial}: {fault}\n  Its error was: {error:?}"));
                 }
             }
         }
-        stand_in.restore(end).await;
+        fake.restore(end).await;
         Ok(state)
     }
 
-    async fn command(&mut self, rerun: &mut Rerun<'_>, stand_in: &StandIn, cassette: &Cassette) -> Result<(), String> {
+    async fn command(&mut self, rerun: &mut Rerun<'_>, fake: &Fake, cassette: &Cassette) -> Result<(), String> {
         let mut pending = rerun::writes(cassette);
         'next: while !pending.is_empty() {
             let all = pending.clone();
@@ -100,7 +106,7 @@ impl Sweep {
             // What the API refuses now may work after another write.
             let mut refusals = Vec::new();
             for (position, record) in pending.iter().enumerate() {
-                match self.write(stand_in, rerun.turn(cassette, record).await).await {
+                match self.write(fake, rerun.turn(cassette, record).await).await {
                     Ok(state) => {
                         rerun.done(pending.remove(position), state);
                         continue 'next;
@@ -114,7 +120,7 @@ impl Sweep {
     }
 
     fn unswept(&self, provider: &Provider) -> Vec<String> {
-        let routes = || provider.package.resources.values();
+        let routes = || provider.package.routes_of(TypeKind::Resource);
         let is_swept = |route: &Route, kind| {
             routes().any(|alias| alias.schema == route.schema && self.swept.contains(&(alias.name.clone(), kind)))
         };
@@ -137,14 +143,15 @@ fn changes_in_place(attribute: &Attribute) -> bool {
 }
 
 async fn sweep(name: &'static str) -> Vec<String> {
-    let provider = Provider::new(Source::find(name).unwrap().load().await.unwrap(), Options::default());
+    let package = EMBEDDED.source(name).unwrap().load().await.unwrap();
+    let runner = Runner::new(Provider::new(package, Options::default(), Journal::default()), Mode::Live);
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/scenarios").join(name);
     let mut sweep = Sweep::default();
     for scenario in Scenario::find(&[folder]).unwrap() {
-        let stand_in = StandIn::start(scenario.cloud.as_ref().expect("a bundled scenario names its `cloud`")).await;
-        let mut rerun = Rerun::new(&provider, &stand_in);
+        let fake = Fake::start(scenario.cloud.as_ref().expect("a bundled scenario names its `cloud`")).await;
+        let mut rerun = Rerun::new(&runner, &fake);
         for (step, cassette) in scenario.cassettes(name).unwrap() {
-            if let Err(error) = sweep.command(&mut rerun, &stand_in, &cassette).await {
+            if let Err(error) = sweep.command(&mut rerun, &fake, &cassette).await {
                 sweep
                     .faults
                     .push(format!("{} cannot do {step} even with no failure:\n{error}", scenario.folder.display()));
@@ -159,13 +166,14 @@ async fn sweep(name: &'static str) -> Vec<String> {
         sweep.told.len()
     );
     sweep.told.iter().for_each(|trial| println!("  {trial}"));
-    [sweep.unswept(&provider), sweep.faults].concat()
+    [sweep.unswept(&runner.provider), sweep.faults].concat()
 }
 
 #[test]
 fn no_failed_exchange_loses_or_doubles_an_object() {
     assert_eq!(std::env::var("TFWASM_WAIT_SCALE").as_deref(), Ok("0"), "run this through ./x test");
-    let chosen = std::env::var("SWEEP_PROVIDERS").unwrap_or_else(|_| bundled_names().join(","));
+    let chosen = std::env::var("SWEEP_PROVIDERS")
+        .unwrap_or_else(|_| Vec::from_iter(EMBEDDED.providers.iter().map(|bundled| bundled.name)).join(","));
     let run = |name| std::thread::spawn(move || tokio::runtime::Runtime::new().unwrap().block_on(sweep(name)));
     let running: Vec<_> = chosen.leak().split(',').map(run).collect();
     let faults: Vec<String> = running.into_iter().flat_map(|thread| thread.join().unwrap()).collect();

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use tfwasm::cassette::{Cassette, Record};
-use tfwasm::codec::{Strays, conform, with_empty_blocks};
-use tfwasm::lifecycle::{Kind, Provider};
+use tfwasm_core::codec::{ExtraKeys, conform, with_empty_blocks};
+use tfwasm_core::kind::TypeKind;
+use tfwasm_core::operation::Kind;
 use tfwasm_model::Value;
 use tfwasm_model::schema::object_type;
+use tfwasm_runner::Runner;
+use tfwasm_runner::cassette::{Cassette, Record};
 
 use super::applier::Applier;
-use super::stand_in::StandIn;
+use super::fake::Fake;
 
 /// Shorter text is too common to be taken for an id.
 const ID_LENGTH: usize = 6;
@@ -21,8 +23,8 @@ struct Object {
 }
 
 pub struct Rerun<'a> {
-    provider: &'a Provider,
-    stand_in: &'a StandIn,
+    runner: &'a Runner,
+    fake: &'a Fake,
     settings: Option<Value>,
     objects: Vec<Object>,
     /// What each recorded id is in this run.
@@ -64,20 +66,21 @@ pub fn waits_for(record: &Record, other: &Record) -> bool {
 }
 
 impl<'a> Rerun<'a> {
-    pub fn new(provider: &'a Provider, stand_in: &'a StandIn) -> Rerun<'a> {
-        Rerun { provider, stand_in, settings: None, objects: Vec::new(), renamed: BTreeMap::new() }
+    pub fn new(runner: &'a Runner, fake: &'a Fake) -> Rerun<'a> {
+        Rerun { runner, fake, settings: None, objects: Vec::new(), renamed: BTreeMap::new() }
     }
 
     async fn configure(&mut self, cassette: &Cassette, settings: &Value) {
         if self.settings.as_ref() != Some(settings) {
             let configures = cassette.operations.iter().filter(|record| record.kind == Kind::Configure);
             let recorded = configures.max_by_key(|record| record.result.state == *settings).unwrap();
-            let schema = &self.provider.package.manifest.provider;
+            let schema = &self.runner.provider.package.manifest.provider;
             let block =
-                conform(&object_type(schema), &Value::Map(recorded.inputs.config.entries().clone()), Strays::Drop)
+                conform(&object_type(schema), &Value::Map(recorded.inputs.config.entries().clone()), ExtraKeys::Drop)
                     .unwrap();
-            let said = self.provider.configure(with_empty_blocks(schema, block), self.stand_in.variables.clone()).await;
-            assert!(said.iter().all(|diagnostic| !diagnostic.is_error()), "{said:?}");
+            let diagnostics =
+                self.runner.configure(with_empty_blocks(schema, block), self.fake.variables.clone()).await;
+            assert!(diagnostics.iter().all(|diagnostic| !diagnostic.is_error()), "{diagnostics:?}");
             self.settings = Some(settings.clone());
         }
     }
@@ -100,7 +103,7 @@ impl<'a> Rerun<'a> {
 
     pub async fn turn(&mut self, cassette: &Cassette, record: &Record) -> Turn<'a> {
         self.configure(cassette, &record.inputs.settings).await;
-        let route = &self.provider.package.resources[&record.type_name];
+        let route = self.runner.provider.package.route(TypeKind::Resource, &record.type_name).unwrap();
         let live_text = |text: &str| match self.renamed.get(text) {
             Some(whole) => whole.clone(),
             None => self.renamed.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new)),
@@ -109,9 +112,10 @@ impl<'a> Rerun<'a> {
             .inputs
             .config
             .map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| live_text(text).into()));
-        let config = with_empty_blocks(&route.schema.attributes, conform(&route.ty, &config, Strays::Refuse).unwrap());
+        let config =
+            with_empty_blocks(&route.schema.attributes, conform(&route.ty, &config, ExtraKeys::Refuse).unwrap());
         let prior = self.position(record).map(|position| self.objects[position].live.clone()).unwrap_or_default();
-        Turn { applier: Applier { provider: self.provider, route, config }, prior }
+        Turn { applier: Applier { runner: self.runner, route, config }, prior }
     }
 
     pub fn done(&mut self, record: &Record, live: Value) {

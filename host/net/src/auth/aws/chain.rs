@@ -1,25 +1,25 @@
 //! Where credentials come from, in the official provider's order. The SDK's ready-made chain has another order, and
 //! cannot be told of `endpoints` or `sts_region`, so only its links are used.
 
-use tfwasm_manifest::Auth;
-use aws_config::retry::RetryConfig;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use aws_config::credential_process::CredentialProcessProvider;
 use aws_config::profile::Profile;
 use aws_config::provider_config::ProviderConfig;
+use aws_config::retry::RetryConfig;
 use aws_config::sso::SsoCredentialsProvider;
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
 use aws_types::region::Region;
+use tfwasm_manifest::Auth;
 use tfwasm_manifest::settings::Settings;
 use tfwasm_model::Value;
 use tfwasm_system::files;
 
-use crate::transport::Transport;
-use super::{endpoints, metadata};
 use super::connector::Connector;
 use super::profiles::{self, Profiles};
 use super::sts::{Role, Sts};
+use super::{endpoints, metadata};
+use crate::transport::Transport;
 
 const BLOCK_KEYS: [&str; 3] = ["access_key", "secret_key", "token"];
 const VARIABLE_KEYS: [&str; 3] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
@@ -78,8 +78,7 @@ fn role_of(profile: &Profile) -> Role {
 impl Chain<'_> {
     pub async fn resolve(&self) -> Result<Credentials> {
         let names = Auth::Aws {}.credential_settings();
-        if let Some(name) = names.into_iter().chain(["profile"]).find(|name| !self.settings.get(name).is_known())
-        {
+        if let Some(name) = names.into_iter().chain(["profile"]).find(|name| !self.settings.get(name).is_known()) {
             bail!("`{name}` in the provider block is not known yet. Apply what it depends on first, with -target.");
         }
         let mut credentials = self.accept(self.first().await?)?;
@@ -263,7 +262,10 @@ impl Chain<'_> {
         let rerouted = rerouted
             .filter_map(|(path, service)| Some((path, endpoints::configured(self.settings, self.profiles, service)?)));
         let config = ProviderConfig::without_region()
-            .with_http_client(Connector { rerouted: rerouted.collect(), ..Connector::new(self.transport, self.settings) }.into_client())
+            .with_http_client(
+                Connector { rerouted: rerouted.collect(), ..Connector::new(self.transport, self.settings) }
+                    .into_client(),
+            )
             .with_retry_config(RetryConfig::disabled());
         let mut builder = SsoCredentialsProvider::builder()
             .configure(&config)

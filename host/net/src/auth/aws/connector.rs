@@ -3,11 +3,13 @@
 use std::fmt;
 
 use anyhow::Result;
-use tfwasm_core::http::Response;
-use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn};
+use aws_smithy_runtime_api::client::http::{
+    HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
+};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
+use tfwasm_core::http::Response;
 use tfwasm_manifest::settings::Settings;
 
 use crate::transport::Transport;

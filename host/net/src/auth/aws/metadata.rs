@@ -1,8 +1,8 @@
 //! What the container or the EC2 instance that Terraform runs on can tell.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use aws_config::imds;
 use aws_config::ecs::EcsCredentialsProvider;
+use aws_config::imds;
 use aws_config::provider_config::ProviderConfig;
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;

@@ -24,12 +24,12 @@ use tfwasm_manifest::settings::Settings;
 use tfwasm_model::Value;
 use tokio::sync::OnceCell;
 
-use crate::transport::Transport;
 use self::chain::Chain;
 use self::profiles::Profiles;
 use self::sts::Sts;
-use super::{Scheme, Target};
 use super::token::{Issued, Renewing};
+use super::{Scheme, Target};
+use crate::transport::Transport;
 
 /// How long a failed login answers for the operations queued behind it, which would only wait for the same.
 const FAILURE_STANDS: Duration = Duration::from_secs(10);
@@ -152,7 +152,8 @@ impl Scheme for Aws {
     async fn renew_after(&self, refusal: &Response, signed: Instant) -> bool {
         let says_expired =
             ["<Code>ExpiredToken", "<Code>RequestExpired<", "ExpiredTokenException"].iter().any(|code| {
-                refusal.text().contains(code) || refusal.header("x-amzn-errortype").is_some_and(|kind| kind.contains(code))
+                refusal.text().contains(code)
+                    || refusal.header("x-amzn-errortype").is_some_and(|kind| kind.contains(code))
             });
         let renews = says_expired && self.is_renewable.load(Ordering::Relaxed);
         if renews {

@@ -1,19 +1,18 @@
 //! The Security Token Service: assuming roles, and asking who is calling.
 
-use aws_config::retry::RetryConfig;
 use anyhow::{Context, Error, Result, anyhow, ensure};
+use aws_config::retry::RetryConfig;
 use aws_credential_types::Credentials;
 use aws_sdk_sts::config::{BehaviorVersion, IdentityCache, Region, StalledStreamProtectionConfig};
 use aws_sdk_sts::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sts::types::{self, PolicyDescriptorType, Tag};
 use tfwasm_manifest::settings::Settings;
 use tfwasm_model::Value;
-use tfwasm_system::timing;
 
-use crate::transport::Transport;
-use super::{endpoints, regions};
 use super::connector::Connector;
 use super::profiles::Profiles;
+use super::{endpoints, regions};
+use crate::transport::Transport;
 
 pub struct Sts<'a> {
     pub settings: &'a Settings,

@@ -6,10 +6,10 @@ use jsonwebtoken::Algorithm;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::transport::Transport;
-use crate::auth::token::{self, Issued};
-use super::{CLOUD_PLATFORM, Login, impersonation};
 use super::external::Account;
+use super::{CLOUD_PLATFORM, Login, impersonation};
+use crate::auth::token::{self, Issued};
+use crate::transport::Transport;
 
 const TOKEN_URL: &str = "https://oauth2.googleapis.com/token";
 const WORKFORCE_TOKEN_URL: &str = "https://sts.googleapis.com/v1/oauthtoken";

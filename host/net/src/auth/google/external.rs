@@ -11,8 +11,8 @@ use tfwasm_manifest::settings::Settings;
 use tfwasm_model::Value;
 use tfwasm_system::files;
 
-use crate::auth::token::{self, Issued};
 use super::{CLOUD_PLATFORM, Login, impersonation};
+use crate::auth::token::{self, Issued};
 
 const TOKEN_URL: &str = "https://sts.googleapis.com/v1/token";
 

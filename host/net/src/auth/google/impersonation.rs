@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tfwasm_manifest::settings::Settings;
 
+use super::Login;
 use crate::auth::secret_header;
 use crate::auth::token::Issued;
-use super::Login;
 
 const ACCOUNTS: &str = "projects/-/serviceAccounts/";
 

@@ -16,11 +16,11 @@ use tfwasm_core::http::Response;
 use tfwasm_manifest::settings::Settings;
 use tokio::sync::OnceCell;
 
+use super::token::{Issued, Renewing};
+use super::{Scheme, Target, secret_header};
 use crate::transport::Transport;
 use credentials::Credentials;
 use search::Found;
-use super::{Scheme, Target, secret_header};
-use super::token::{Issued, Renewing};
 
 const CLOUD_PLATFORM: &str = "https://www.googleapis.com/auth/cloud-platform";
 const DEFAULT_SCOPES: [&str; 2] = [CLOUD_PLATFORM, "https://www.googleapis.com/auth/userinfo.email"];
@@ -70,7 +70,10 @@ impl Google {
     /// such as `debian-cloud`, and that project would refuse to pay.
     fn billed_project(&self, url: &url::Url) -> Option<String> {
         let in_path = || url.path_segments()?.skip_while(|segment| *segment != "projects").nth(1);
-        let project = self.settings.text("billing_project").or_else(|| in_path().filter(|_| !url.path().contains("/global/images")));
+        let project = self
+            .settings
+            .text("billing_project")
+            .or_else(|| in_path().filter(|_| !url.path().contains("/global/images")));
         project.filter(|_| self.settings.flag("user_project_override")).map(String::from)
     }
 }

@@ -9,9 +9,9 @@ use tfwasm_manifest::settings::Settings;
 use tfwasm_model::Value;
 use tfwasm_system::files;
 
-use crate::transport::Transport;
 use super::credentials::Credentials;
 use super::external::Account;
+use crate::transport::Transport;
 
 const DEFAULT_FILE_VARIABLE: &str = "GOOGLE_APPLICATION_CREDENTIALS";
 const METADATA_HOST: &str = "169.254.169.254";
@@ -94,7 +94,10 @@ fn file(path: &Path, named_by: &str) -> Result<Found> {
 fn parsed(json: &str, origin: String) -> Result<Found> {
     let unfit = format!("The JSON from {origin} is not a Google credentials file");
     let file: serde_json::Value = serde_json::from_str(json).context(unfit.clone())?;
-    ensure!(file.is_object(), "{unfit}: it is not an object. Give the key file as Google issued it, not quoted or encoded.");
+    ensure!(
+        file.is_object(),
+        "{unfit}: it is not an object. Give the key file as Google issued it, not quoted or encoded."
+    );
     match serde_json::from_value(file) {
         Ok(credentials) => Ok(Found { credentials, origin }),
         Err(cause) => match cause.to_string().strip_prefix("missing field") {

@@ -7,8 +7,8 @@ use serde_norway::Value as Yaml;
 use tfwasm_manifest::settings::Settings;
 use tfwasm_system::files;
 
-use crate::auth::malformed_yaml;
 use super::yaml;
+use crate::auth::malformed_yaml;
 
 /// What a login takes from an entry's `auth` table.
 const AUTH_KEYS: &str = "auth_url token username user_name user_id password application_credential_id \

@@ -9,11 +9,11 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tfwasm_manifest::settings::Settings;
 
-use crate::transport::Transport;
-use crate::auth::secret_header;
-use crate::auth::token::Issued;
 use super::catalog::Catalog;
 use super::clouds::Entry;
+use crate::auth::secret_header;
+use crate::auth::token::Issued;
+use crate::transport::Transport;
 
 const AUTH_TYPES: [&str; 5] = ["password", "v3password", "token", "v3token", "v3applicationcredential"];
 

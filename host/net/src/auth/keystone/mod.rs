@@ -8,8 +8,8 @@ mod clouds;
 mod login;
 mod yaml;
 
-use std::time::Instant;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
@@ -18,10 +18,10 @@ use http::header::CACHE_CONTROL;
 use tfwasm_core::http::Response;
 use tfwasm_manifest::settings::Settings;
 
+use super::token::Renewing;
+use super::{Scheme, Target, secret_header};
 use crate::transport::Transport;
 use login::{Login, Session};
-use super::{Scheme, Target, secret_header};
-use super::token::Renewing;
 
 struct Keystone {
     settings: Settings,

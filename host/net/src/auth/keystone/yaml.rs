@@ -37,7 +37,9 @@ impl<'de> Visitor<'de> for AsWritten<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
         let shapes = self.0.as_sequence().into_iter().flatten();
-        shapes.map(|shape| input.next_element_seed(AsWritten(shape))?.ok_or_else(|| Error::custom("cut short"))).collect()
+        shapes
+            .map(|shape| input.next_element_seed(AsWritten(shape))?.ok_or_else(|| Error::custom("cut short")))
+            .collect()
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {

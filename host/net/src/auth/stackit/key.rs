@@ -6,9 +6,9 @@ use jsonwebtoken::Algorithm;
 use serde_json::{Value as Json, json};
 use tfwasm_manifest::settings::Settings;
 
-use crate::transport::Transport;
-use crate::auth::token::{self, Issued};
 use super::sources::Found;
+use crate::auth::token::{self, Issued};
+use crate::transport::Transport;
 
 const ENDPOINT: &str = "https://service-account.api.stackit.cloud/token";
 

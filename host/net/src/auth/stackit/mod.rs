@@ -14,10 +14,10 @@ use tfwasm_core::http::Response;
 use tfwasm_manifest::settings::Settings;
 use tokio::sync::OnceCell;
 
+use super::token::{Issued, Renewing};
+use super::{Scheme, Target, secret_header};
 use crate::transport::Transport;
 use sources::{Flow, Found};
-use super::{Scheme, Target, secret_header};
-use super::token::{Issued, Renewing};
 
 struct Stackit {
     settings: Settings,

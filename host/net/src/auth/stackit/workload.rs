@@ -7,9 +7,9 @@ use http::Method;
 use serde_json::Value as Json;
 use tfwasm_manifest::settings::Settings;
 
-use crate::transport::Transport;
-use crate::auth::token::{self, Issued};
 use super::sources::Found;
+use crate::auth::token::{self, Issued};
+use crate::transport::Transport;
 
 const ENDPOINT: &str = "https://accounts.stackit.cloud/oauth/v2/token";
 const MOUNTED_TOKEN: &str = "/var/run/secrets/stackit.cloud/serviceaccount/token";

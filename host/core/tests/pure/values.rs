@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
-use tfwasm::codec::{Strays, conform};
+use tfwasm_core::codec::{ExtraKeys, conform};
 use tfwasm_model::{Type, Value};
 
 pub fn types() -> impl Strategy<Value = Type> {
@@ -53,7 +53,7 @@ pub fn values_of(ty: &Type, holes: &'static [Value]) -> BoxedStrategy<Value> {
 /// Values as Terraform holds them.
 pub fn typed(ty: &Type, holes: &'static [Value]) -> BoxedStrategy<Value> {
     let ty = ty.clone();
-    values_of(&ty, holes).prop_map(move |value| conform(&ty, &value, Strays::Refuse).unwrap()).boxed()
+    values_of(&ty, holes).prop_map(move |value| conform(&ty, &value, ExtraKeys::Refuse).unwrap()).boxed()
 }
 
 pub fn object(members: BTreeMap<String, BoxedStrategy<Value>>) -> BoxedStrategy<Value> {

@@ -1,4 +1,4 @@
-//! A stand-in of `tests/clouds`, through its control routes.
+//! A fake of `tests/clouds`, through its control routes.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
@@ -6,15 +6,15 @@ use std::process::{Child, Command, Stdio};
 
 use serde::de::DeserializeOwned;
 
-pub struct StandIn {
+pub struct Fake {
     /// Those that point a provider at it.
     pub variables: BTreeMap<String, String>,
     process: Child,
     client: reqwest::Client,
 }
 
-impl StandIn {
-    pub async fn start(name: &str) -> StandIn {
+impl Fake {
+    pub async fn start(name: &str) -> Fake {
         let until_closed = "import json, os; print(json.dumps(dict(os.environ)), flush=True); os.read(0, 1)";
         let mut command = Command::new("python3");
         command
@@ -25,9 +25,9 @@ impl StandIn {
         let line =
             BufReader::new(process.stdout.take().unwrap()).lines().next().expect("run this through ./x test").unwrap();
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
-        let stand_in = StandIn { variables: serde_json::from_str(&line).unwrap(), process, client };
-        stand_in.control::<()>("unlimited").await;
-        stand_in
+        let fake = Fake { variables: serde_json::from_str(&line).unwrap(), process, client };
+        fake.control::<()>("unlimited").await;
+        fake
     }
 
     async fn control<T: DeserializeOwned>(&self, route: &str) -> T {
@@ -54,12 +54,12 @@ impl StandIn {
     }
 
     /// Ends the failure, and gives the requests since it was set.
-    pub async fn mend(&self) -> Vec<String> {
+    pub async fn end_failure(&self) -> Vec<String> {
         self.control("mend").await
     }
 }
 
-impl Drop for StandIn {
+impl Drop for Fake {
     fn drop(&mut self) {
         // Waiting closes its input first, which ends it.
         let _ = self.process.wait();

@@ -2,7 +2,7 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use tfwasm::codec::{Strays, conform, json, msgpack};
+use tfwasm_core::codec::{ExtraKeys, conform, flatmap, json, msgpack};
 use tfwasm_model::nodes::{self, Node};
 use tfwasm_model::{Type, Value};
 
@@ -32,6 +32,16 @@ fn any_node() -> impl Strategy<Value = Node> {
     ]
 }
 
+#[test]
+fn a_flatmap_gives_lists_sets_and_dotted_map_keys() {
+    let ty = r#"["object", {"on": "bool", "tags": ["map", "string"], "rule": ["set", ["object", {"port": "number"}]],
+                            "none": ["list", "string"]}]"#;
+    let flat = [("on", "1"), ("tags.%", "1"), ("tags.a.b", "c"), ("rule.#", "1"), ("rule.8812.port", "22")];
+    let flat = flat.map(|(key, value)| (key.to_owned(), value.to_owned())).into();
+    let value = flatmap::decode(&crate::parsed(ty), &flat);
+    assert_eq!(value.to_string(), r#"{on = true, rule = [{port = "22"}], tags = {a.b = "c"}}"#);
+}
+
 proptest! {
     #![proptest_config(crate::seeded(1000))]
 
@@ -50,7 +60,7 @@ proptest! {
         let crossed = nodes::assemble(nodes::flatten(&value).into_iter()).unwrap();
         prop_assert_eq!(&crossed, &without_types(&value));
         // Nodes carry no type, so that of a dynamic value is inferred anew.
-        let retyped = conform(&ty, &crossed, Strays::Refuse).unwrap();
+        let retyped = conform(&ty, &crossed, ExtraKeys::Refuse).unwrap();
         prop_assert_eq!(if ty.has_dynamic() { without_types(&retyped) } else { retyped }, if ty.has_dynamic() { crossed } else { value });
     }
 

@@ -1,6 +1,5 @@
-//! Terraform's documented rules for plans, written apart from the host's own check of them.
+//! Terraform's documented rules for plans, written with none of the planner's code.
 
-use tfwasm::plan::legacy::declared_mode;
 use tfwasm_model::schema::{Attribute, Attributes, Mode, Nested, Nesting};
 use tfwasm_model::{Type, Value};
 
@@ -15,7 +14,13 @@ fn is_valid(attribute: &Attribute, prior: &Value, config: &Value, planned: &Valu
     if attribute.write_only {
         return planned.is_null();
     }
-    let is_computed = matches!(declared_mode(false, false, attribute), Mode::Computed | Mode::OptionalComputed);
+    // `docs/schema.md`: Terraform is told that an argument with a default is computed.
+    let has_default = !attribute.default.is_null() || attribute.default_from.is_some();
+    let is_computed = match attribute.mode {
+        Mode::Required => false,
+        Mode::Optional => has_default,
+        Mode::Computed | Mode::OptionalComputed => true,
+    };
     let is_free = config.is_null() && is_computed || !config.is_null() && !prior.is_null() && planned == prior;
     if planned == config || is_free && !attribute.is_block() {
         return true;

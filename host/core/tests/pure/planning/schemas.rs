@@ -3,17 +3,21 @@
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
-use tfwasm::plan::map_elements;
+use tfwasm_core::nested::map_elements;
 use tfwasm_model::schema::{Attribute, Attributes, Equivalence, Mode, Nested, Nesting, Schema, Syntax};
 use tfwasm_model::{Type, Value};
 
+use super::options::with_options;
 use crate::values::object;
 
 fn modes() -> impl Strategy<Value = Mode> {
     select(vec![Mode::Required, Mode::Optional, Mode::Optional, Mode::Computed, Mode::OptionalComputed])
 }
 
-fn sample_of(ty: &Type) -> Value {
+/// The one provider setting.
+pub const SETTING: &str = "zone";
+
+pub fn sample_of(ty: &Type) -> Value {
     match ty {
         Type::Number => 7.into(),
         Type::Bool => true.into(),
@@ -68,22 +72,36 @@ pub fn schemas(legacy: bool) -> impl Strategy<Value = Schema> {
         legacy,
         ..Schema::default()
     });
-    schema.prop_filter("the host accepts it", |schema| tfwasm::schema::check(schema).is_ok())
+    let accepted = schema.prop_filter("the host accepts it", |schema| tfwasm_core::schema::check(schema).is_ok());
+    (accepted, any::<u64>()).prop_map(|(schema, seed)| with_options(schema, &mut fastrand::Rng::with_seed(seed)))
 }
 
-fn plain(ty: &Type) -> BoxedStrategy<Value> {
+/// Two spellings of one thing, and then another thing.
+fn texts(attribute: &Attribute) -> Vec<&'static str> {
+    match attribute.equivalence.first() {
+        _ if attribute.format.is_some() => vec!["2001:db8::/32", "2001:DB8::/32", "10.0.0.0/8"],
+        Some(Equivalence::Cidr) => vec!["10.0.0.1", "10.0.0.1/32", "y", ""],
+        Some(Equivalence::Json) => vec!["[1]", "[ 1 ]", "y", ""],
+        Some(Equivalence::Reference) => vec!["x", "things/x", "y", ""],
+        Some(Equivalence::Trimmed) => vec!["x", "x ", "y", ""],
+        Some(Equivalence::Duration) => vec!["60s", "1m", "y", ""],
+        _ => vec!["x", "X", "y", ""],
+    }
+}
+
+fn plain(ty: &Type, texts: &[&'static str]) -> BoxedStrategy<Value> {
     match ty {
         Type::Number => (0..3i64).prop_map(Value::from).boxed(),
         Type::Bool => any::<bool>().prop_map(Value::from).boxed(),
-        Type::List(element) | Type::Set(element) => vec(plain(element), 0..3).prop_map(Value::List).boxed(),
-        Type::Map(element) => btree_map("[kl]", plain(element), 0..3).prop_map(Value::Map).boxed(),
-        _ => select(vec!["x", "X", "y", ""]).prop_map(Value::from).boxed(),
+        Type::List(element) | Type::Set(element) => vec(plain(element, texts), 0..3).prop_map(Value::List).boxed(),
+        Type::Map(element) => btree_map("[kl]", plain(element, texts), 0..3).prop_map(Value::Map).boxed(),
+        _ => select(texts.to_vec()).prop_map(Value::from).boxed(),
     }
 }
 
 fn configured(attribute: &Attribute) -> BoxedStrategy<Value> {
     let set = match &attribute.nested {
-        None => plain(&attribute.value_type()),
+        None => plain(&attribute.value_type(), &texts(attribute)),
         Some(Nested { nesting: Nesting::Single, attributes, .. }) => configs(attributes),
         Some(Nested { nesting: Nesting::Map, attributes, .. }) => {
             btree_map("[kl]", configs(attributes), 0..3).prop_map(Value::Map).boxed()
@@ -108,9 +126,19 @@ pub fn with_unknowns(attributes: &Attributes, config: &Value, random: &mut fastr
     let mut member = |attribute: &Attribute, value: &Value| match &attribute.nested {
         _ if attribute.is_argument() && random.u8(..6) == 0 => Value::Unknown,
         Some(nested) => map_elements(nested, value, |_, element| with_unknowns(&nested.attributes, element, random)),
-        None => value.clone(),
+        None => match value {
+            Value::List(items) => items.iter().map(|item| perhaps_unknown(item, random)).collect(),
+            Value::Map(entries) => {
+                entries.iter().map(|(key, item)| (key.clone(), perhaps_unknown(item, random))).collect()
+            }
+            _ => value.clone(),
+        },
     };
     attributes.iter().map(|(name, attribute)| (name.clone(), member(attribute, &config[name]))).collect()
+}
+
+fn perhaps_unknown(element: &Value, random: &mut fastrand::Rng) -> Value {
+    if random.u8(..4) == 0 { Value::Unknown } else { element.clone() }
 }
 
 /// A plan with a value for each unknown.
