@@ -179,8 +179,13 @@ pub fn unless_gone<T>(result: Result<T>) -> Result<Option<T>> {
 
 /// Sends independent requests at the same time. The responses come in the requests' order.
 pub fn send_all(requests: impl IntoIterator<Item = Request>) -> Result<Vec<Response>> {
+    send_each(requests)?.into_iter().collect()
+}
+
+/// As [`send_all`], but a request that gets no response fails only itself.
+pub fn send_each(requests: impl IntoIterator<Item = Request>) -> Result<Vec<Result<Response>>> {
     let requests: Vec<_> = requests.into_iter().map(|request| request.0).collect::<Result<_>>()?;
-    wit::send_all(&requests).into_iter().map(|sent| sent.map(Response::from_wit).map_err(Error::from_wit)).collect()
+    Ok(wit::send_all(&requests).into_iter().map(|sent| sent.map(Response::from_wit).map_err(Error::from_wit)).collect())
 }
 
 #[derive(Clone, Debug)]

@@ -114,6 +114,10 @@ class Cloud:
         """Every live object that a request made, as "kind id"."""
         raise NotImplementedError
 
+    def parts(self) -> list[str]:
+        """In the same form, what lies inside an object and may also be a resource of its own."""
+        return []
+
     def snapshot(self) -> Any:
         return copy.deepcopy(self.state)
 
@@ -140,7 +144,7 @@ class Cloud:
     def _control(self, route: list[str]) -> Response:
         match route:
             case ["objects"]:
-                return reply(200, sorted(self.objects()))
+                return reply(200, sorted(self.objects() + self.parts()))
             case ["snapshot"]:
                 self._snapshots.append(self.snapshot())
                 return reply(200, len(self._snapshots) - 1)

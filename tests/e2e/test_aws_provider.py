@@ -475,3 +475,10 @@ def test_a_kill_while_the_identity_is_completed_leaves_a_note(aliases, cloud):
     [made] = cloud.objects()
     assert space.instances() == {}
     assert made.split()[1] in space.run("plan", "-lock=false").ok().text.partition("left behind")[2]
+
+
+def test_a_tag_policy_from_the_environment_is_refused_unless_it_is_disabled(aliases):
+    space = aliases(one="")
+
+    space.run("plan", TF_AWS_TAG_POLICY_COMPLIANCE="error").fails("TF_AWS_TAG_POLICY_COMPLIANCE", "`disabled`")
+    space.run("plan", TF_AWS_TAG_POLICY_COMPLIANCE="disabled").ok()

@@ -61,7 +61,9 @@ def test_every_granted_action_and_every_elbv2_error_code_is_in_the_models():
             model = service_model(service)
             routes = [model.operation_model(name).http for name in model.operation_names]
             known = {*model.operation_names, *(shape_of(f"{each['method']} {each['requestUri']}") for each in routes)}
-            assert {shape_of(grant.partition(" ")[2]) for grant in grants} <= known
+            # A grant may be narrower than the model, by naming one value of a part.
+            patterns = "|".join(re.escape(each).replace(re.escape("{}"), "[^/]+") for each in known)
+            assert [grant for grant in grants if not re.fullmatch(patterns, shape_of(grant.partition(" ")[2]))] == []
 
     source = "".join(path.read_text() for path in (ROOT / "plugins/aws-elb/src").rglob("*.rs"))
     lists = re.findall(r"(?:not_found: |NOT_FOUND: .* = |gone_on\(|has_code\()(.*?)[\])]", source)

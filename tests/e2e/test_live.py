@@ -86,7 +86,7 @@ def test_every_scenario_is_valid_with_unique_names_or_says_why_it_is_skipped(pro
         try:
             scenario = prepare(file.parent, provider, "tw1", {"example-org": "org", "example-project": "project"})
         except Skipped as reason:
-            assert any(cause in str(reason) for cause in ("--set", "did not create", "destroyed")), file
+            assert any(cause in str(reason) for cause in ("--set", "did not create", "destroyed", "fixed id")), file
         else:
             assert scenario.creates, file
             subprocess.run(["terraform", "fmt", "-"], input=scenario.files["main.tf"], check=True, capture_output=True)

@@ -123,7 +123,7 @@ def test_a_packed_key_in_place_of_a_path_is_never_shown(plan):
     assert packed[:40] not in "".join(run.text.split())
 
 
-@pytest.mark.parametrize("knob", [{"token_requests": 3}, {"token_lifetime": 0}], ids=["refused", "lapsed"])
+@pytest.mark.parametrize("knob", [{"token_requests": 4}, {"token_lifetime": 0}], ids=["refused", "lapsed"])
 def test_a_token_is_renewed_in_the_middle_of_a_wait(cloud, workspace, knob):
     vars(cloud).update(knob, pending_reads=6)
     workspace("stackit", cloud, REPORT).apply().ok()

@@ -53,6 +53,7 @@ fn check_attribute(attribute: &Attribute, legacy: bool, depth: usize) -> Result<
         _ => bail!("it needs either `type` or `nested`"),
     }
     if attribute.is_block() {
+        ensure!(!attribute.write_only, "a block cannot be write-only; mark its members instead");
         ensure!(attribute.mode != Mode::Computed, "a block cannot be computed; use `objects` or a nested attribute");
         ensure!(
             legacy || !attribute.is_computed(),

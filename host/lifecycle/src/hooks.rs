@@ -46,6 +46,9 @@ async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }
         supplied(prior).or_else(|_| supplied(&Value::Null))?;
     }
     let mut drafted = plan::draft(schema, settings, prior, config, Unset::Unknown);
+    if let Some(refusal) = plan::duplicates(&session.route.name, schema, &drafted) {
+        return Err(Failure::new(refusal.detail).at(refusal.path));
+    }
     placeholders::keep_unchanged(session, prior, &mut drafted).await?;
     let changed = plan::changed(&schema.attributes, prior, &drafted);
     let change = Change {

@@ -263,7 +263,7 @@ impl Manifest {
 
     fn check(&self, lines: &Lines) -> Result<()> {
         for name in self.plugins.keys().chain([&self.name]) {
-            let rule = "lower-case letters, digits and hyphens, starting with a character";
+            let rule = "lower-case letters, digits and hyphens, starting with a letter";
             ensure!(is_plain_name(name.get_ref()), "{}: the name {:?} must be {rule}", lines.at(name), name.get_ref());
         }
         semver::Version::parse(self.version.get_ref())

@@ -42,8 +42,8 @@ impl Client {
 
     /// As [`send_all`](Client::send_all), for any number of calls.
     pub fn send_each<'a>(&self, calls: impl Iterator<Item = &'a Call<'a>> + Clone) -> Result<Vec<Result<Xml>>> {
-        let responses = http::send_all(calls.clone().map(Call::request))?;
-        Ok(calls.zip(&responses).map(|(call, response)| call.interpret(response)).collect())
+        let responses = http::send_each(calls.clone().map(Call::request))?;
+        Ok(calls.zip(responses).map(|(call, response)| call.interpret(&response?)).collect())
     }
 }
 

@@ -172,7 +172,8 @@ def _stored(given: Record, zone: str) -> Record:
 
 def _check_neighbours(new: Record, of_same_name: list[Record]) -> None:
     for other in of_same_name:
-        conflict = f"RRSet of type {new['Type']} with DNS name {new['Name']} is not permitted as it conflicts with other records"
+        what = f"RRSet of type {new['Type']} with DNS name {new['Name']}"
+        conflict = f"{what} is not permitted as it conflicts with other records"
         require((other["Type"] == "CNAME") == (new["Type"] == "CNAME"), conflict, BATCH)
         has_same_policy = other.keys() & POLICIES == new.keys() & POLICIES
         require(

@@ -56,7 +56,15 @@ class StandIn(Knobs):
     def objects(self) -> list[str]:
         return [name for tables in self.state.regions.values() for name in _objects(tables)]
 
-    def handle(self, request: Request) -> Response:
+    def parts(self) -> list[str]:
+        return [
+            f"group-rule {key}"
+            for tables in self.state.regions.values()
+            for key, rule in tables["security-group-rule"].items()
+            if tables["security-group"][rule["GroupId"]]["GroupName"] != "default"
+        ]
+
+def handle(self, request: Request) -> Response:
         self._served += 1
         request_id = str(uuid.UUID(digest(self._served)[:32]))
         service = rest.service_of(request)

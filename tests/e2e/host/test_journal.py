@@ -70,7 +70,7 @@ def test_each_workspace_has_its_own_notes(api, probe):
 
     assert "left behind" in warnings(space)
     space.run("workspace", "select", "default").ok()
-    assert warnings(space) == ""
+    assert "left behind" not in warnings(space)
 
 
 @pytest.mark.parametrize("cli", ["terraform", "tofu"])

@@ -60,6 +60,7 @@ def test_an_override_that_came_with_the_checkout_must_be_trusted(api, built, pro
 
 def test_apply_refuses_an_override_that_its_plan_did_not_use(api, built, probe):
     space = probe(CONFIGS["aws"])
+    space.apply("-refresh-only").ok()
     space.run("plan", "-out=without").ok()
     in_space(space, "override", TYPE, component(built.mended, "reports")).ok()
 

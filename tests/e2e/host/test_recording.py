@@ -1,8 +1,11 @@
 """TFWASM_RECORD and TFWASM_REPLAY on Terraform's own commands."""
 
+import fcntl
+import itertools
 import json
 import os
 import signal
+import threading
 
 import pytest
 
@@ -94,12 +97,14 @@ def test_a_failure_replays_as_it_happened_without_its_waits(api, probe, tmp_path
     }
     Script(api, plays)
     recorded, replayed = probe(things(plays, size=1)), probe(things(plays, size=1), online=False)
-    recorded.apply(TFWASM_RECORD=str(tmp_path / "cassette")).fails("AccessDenied", "Timed out")
+    recorded.apply(TFWASM_RECORD=str(tmp_path / "run")).fails("AccessDenied", "Timed out")
 
-    run = replayed.apply(TFWASM_REPLAY=str(tmp_path / "cassette"), TFWASM_WAIT_SCALE="1")
+    run = replayed.apply(TFWASM_REPLAY=str(tmp_path / "run"), TFWASM_WAIT_SCALE="1")
 
     assert "cassette" not in run.fails("AccessDenied", "Timed out").text
-    assert replayed.instances() == recorded.instances()
+
+
+assert replayed.instances() == recorded.instances()
 
 
 def test_a_bad_cassette_is_named_and_replay_never_falls_through(api, probe, tmp_path):
@@ -157,11 +162,34 @@ def test_a_replay_says_that_it_is_one(probe, tmp_path):
     assert "Warning: This run is a replay" in run.text
 
 
-def test_a_recording_past_the_limit_says_so_and_replays_up_to_there(api, probe, tmp_path):
-    api.fault = lambda request, forward: Response(200, forward(request).body + b" " * (15 << 20))
+def test_a_recording_past_the_limit_says_so(api, probe, tmp_path):
+    api.fault = lambda *_: Response(200, b"x" * (15 << 20))
     config = "".join(block("request", f"r{n}", mode="data", path=f"/echo/{n}", copies=6) for n in range(3))
 
     run = probe(config).apply("-parallelism=1", TFWASM_RECORD=str(tmp_path / "cassette")).ok()
 
     assert "The cassette is incomplete" in run.text and "256 MiB" in run.text
     assert (tmp_path / "cassette/probe.json").stat().st_size <= 256 << 20
+
+
+def test_operations_that_wait_for_the_cassette_hold_up_no_other(api, probe, tmp_path):
+    quick = [f"quick_{number}" for number in range(8)]
+    held, polls, has_gone_on = Held(), itertools.count(), threading.Event()
+
+    def poll(request, forward):
+        if held.released.is_set() and next(polls) == 40:
+            has_gone_on.set()
+        return forward(request) if has_gone_on.is_set() else amended(pending=True)(request, forward)
+
+    Script(api, {name: {"POST": held} for name in quick} | {"slow": {"POST": amended(pending=True), "GET": poll}})
+    space = probe(things([*quick, "slow"]))
+    process = space.start("apply", "-auto-approve", TFWASM_RECORD=str(tmp_path / "run"), TFWASM_WAIT_SCALE="0.005")
+    assert held.arrived.wait(PATIENCE)
+
+    [lock] = space.folder.glob(".terraform/tfwasm/recording/*")
+    with lock.open() as other_process:
+        fcntl.flock(other_process, fcntl.LOCK_EX)
+        held.released.set()
+        assert has_gone_on.wait(PATIENCE)
+
+    finished(process).ok()

@@ -89,7 +89,7 @@ def test_a_name_in_tfwasm_redact_that_matches_nothing_is_reported(probe):
 
 
 def test_tfwasm_redact_hides_a_value_in_every_operation_and_only_the_owner_reads_a_cassette(probe, tmp_path):
-    hidden = "a private shade"
+    hidden = "a private shade-end"
     config = things(["one"], colour=hidden) + things(["two"], parent=hidden)
     config += block("request", "listing", mode="data", path="/v1/thing", depends_on=["probe_thing.one"])
 
@@ -117,7 +117,7 @@ def test_a_guard_shows_only_the_part_that_differs(api, probe):
 
 
 def test_a_secret_in_a_body_that_is_not_text_is_hidden_and_the_cassette_still_replays(api, probe, tmp_path):
-    hidden, folder = "a-private-word", tmp_path / "cassette"
+    hidden, folder = "a private word-end", tmp_path / "cassette"
     api.fault = lambda *_: Response(200, b"\xff\xfe" + hidden.encode() + b"\xff")
     config = block("request", "one", mode="data", path="/echo", headers={"x-trace": hidden})
 

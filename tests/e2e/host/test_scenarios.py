@@ -91,6 +91,17 @@ def test_check_finds_nothing_once_they_are_mended(built, tmp_path):
     assert findings(built.run("check", "--json", scenario).ok()) == {}
 
 
+def test_an_error_that_only_quotes_a_crash_is_not_taken_for_one(built, tmp_path):
+    scenario = record(built, tmp_path / "thing", built.faulty, things(["one"]), CREATE)
+    for file in scenario.glob("cassettes/*/probe.json"):
+        cassette = json.loads(file.read_text())
+        for exchange in cassette["operations"][-1]["exchanges"]:
+            exchange["response"] = {"status": 400, "json": {"error": "The worker crashed: it was stopped: sorry"}}
+        file.write_text(json.dumps(cassette))
+
+    assert "crash" not in {fault for *_, fault in findings(built.run("check", "--json", scenario))}
+
+
 def test_an_exception_needs_a_reason(built, faulty, tmp_path):
     scenario = shutil.copytree(faulty, tmp_path / "reports")
     exception = 'format = 1\n[[exception]]\ntype = "probe_balancer"\nfault = "lost"\n'

@@ -6,6 +6,7 @@ use tfwasm_core::codec::{ExtraKeys, conform};
 use tfwasm_core::nested::{below, elements};
 use tfwasm_core::operation::{Inputs, Kind, Operation};
 use tfwasm_core::plan::compare::equivalent;
+use tfwasm_core::plan::for_plugin;
 use tfwasm_model::schema::Attribute;
 use tfwasm_model::{Path, Value};
 
@@ -129,12 +130,11 @@ async fn changes(
             .iter()
             .chain(&trial.warned)
             .any(|warned| format!("{}.", name_of(path)).starts_with(&format!("{}.", name_of(warned))));
-        let is_change = attribute.write_only
-            || !equivalent(
-                top,
-                &base.planned[top_name].with_unknowns_as_null(),
-                &trial.planned[top_name].with_unknowns_as_null(),
-            );
+        // An argument that does not apply reaches no plugin, and spelling out its default earns no warning.
+        let given = |trial: &Trial| {
+            for_plugin(&subject.route.schema, &trial.planned, &trial.config)[top_name].with_unknowns_as_null()
+        };
+        let is_change = attribute.write_only || !equivalent(top, &given(base), &given(&trial));
         if is_change && !is_warned {
             found.push((value, trial));
         }

@@ -11,7 +11,7 @@ use super::fields::{self, Edit, Mutant};
 use super::stage::{Run, Script};
 use super::{Case, FindingKind, Subject, name_of, walk};
 
-/// A refresh that sees nothing new is not worth mutating too.
+/// After this many, a refresh is mutated only if it fills an attribute that none has yet.
 const READS: usize = 6;
 
 const READ_IT: &str = "Take it from the API's reply in `read`, not from `prior` or a constant. If the API never gives it, declare `unreturned`.";
@@ -56,9 +56,10 @@ pub async fn check(subject: &Subject) {
     let mut examined = 0;
     for case in subject.cases(Kind::Read).filter(|case| !case.record.result.state.is_null()) {
         let before = subject.run(case, &case.operation, Script::of(case)).await;
-        if examined < READS
-            && leaves(subject, &before.outcome.state).keys().any(|name| !evidence.following.contains(name))
-        {
+        let filled = leaves(subject, &before.outcome.state);
+        let is_worth_it =
+            |name| !evidence.seen.contains(name) || examined < READS && !evidence.following.contains(name);
+        if filled.keys().any(is_worth_it) {
             examined += 1;
             mutate(subject, case, &before, Some(&mut evidence)).await;
             follow_inputs(subject, case, &before, &mut evidence).await;

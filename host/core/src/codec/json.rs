@@ -1,5 +1,6 @@
 //! JSON with exact numbers, for stored state and for the bodies in cassettes.
 
+use serde::de::{Deserializer, MapAccess, Visitor};
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -21,11 +22,32 @@ fn read(raw: &RawValue, depth: usize) -> Result<Value> {
             serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(|item| read(item, depth + 1)).collect()
         }
         Some(b'{') => {
-            let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
+            let members = serde_json::Deserializer::from_str(text).deserialize_map(Members)?;
             members.into_iter().map(|(key, item)| Ok((key, read(item, depth + 1)?))).collect()
         }
         Some(b'-' | b'0'..=b'9') => text.parse().map(Value::Number).map_err(anyhow::Error::msg),
         _ => Ok(serde_json::from_str(text)?),
+    }
+}
+
+/// Where a key is repeated, as in a state that was edited by hand, a null never hides a value.
+struct Members;
+
+impl<'de> Visitor<'de> for Members {
+    type Value = BTreeMap<String, &'de RawValue>;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Self::Value, A::Error> {
+        let mut members = BTreeMap::new();
+        while let Some((key, member)) = input.next_entry::<String, &RawValue>()? {
+            if member.get() != "null" || !members.contains_key(&key) {
+                members.insert(key, member);
+            }
+        }
+        Ok(members)
     }
 }
 

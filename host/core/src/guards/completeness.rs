@@ -4,7 +4,7 @@ use tfwasm_model::schema::{Attributes, Mode};
 use tfwasm_model::{Path, Value};
 
 use super::Mismatch;
-use crate::nested::elements;
+use crate::nested::{below, elements};
 
 pub fn missing_values(attributes: &Attributes, config: &Value, state: &Value) -> Vec<Mismatch> {
     let mut blank = Vec::new();
@@ -36,7 +36,7 @@ fn find(attributes: &Attributes, is_output: bool, object: &Value, root: &Value, 
                     is_output || attribute.mode == Mode::Computed,
                     element,
                     root,
-                    &crate::nested::below(&path.join(name), &step),
+                    &below(&path.join(name), &step),
                     blank,
                 );
             }

@@ -19,7 +19,7 @@ const LONE_LENGTH: usize = 18;
 pub fn of(attribute: &Attribute, values: [&Value; 3], path: &Path, redact: Redact) -> Vec<Mismatch> {
     let findings = match &attribute.ty {
         Some(Type::Map(_)) => map(attribute, values, path, redact),
-        _ if is_unordered(attribute) => set(attribute, values, path, redact),
+        Some(Type::Set(_) | Type::List(_)) if is_unordered(attribute) => set(attribute, values, path, redact),
         _ => vec![(true, ordered(values[1].untyped(), values[2].untyped(), path, redact))],
     };
     findings.into_iter().map(|(is_error, finding)| Mismatch { path: path.clone(), finding, is_error }).collect()

@@ -48,8 +48,13 @@ fn objects(attributes: &Attributes, wanted: &Value, found: &Value, unknowns: Unk
 }
 
 pub fn is_unordered(attribute: &Attribute) -> bool {
-    let is_set = attribute.nested.as_ref().is_some_and(|nested| nested.nesting == Nesting::Set);
-    is_set || matches!(attribute.ty, Some(Type::Set(_))) || attribute.equivalence.contains(&Equivalence::Unordered)
+    match (attribute.nested.as_ref().map(|nested| nested.nesting), &attribute.ty) {
+        (Some(Nesting::Set), _) | (_, Some(Type::Set(_))) => true,
+        (Some(Nesting::List), _) | (_, Some(Type::List(_) | Type::Tuple(_) | Type::Dynamic)) => {
+            attribute.equivalence.contains(&Equivalence::Unordered)
+        }
+        _ => false,
+    }
 }
 
 fn plain(attribute: &Attribute, ty: &Type, wanted: &Value, found: &Value, unknowns: Unknowns, is_whole: bool) -> bool {

@@ -60,17 +60,16 @@ impl Drafter<'_> {
             attributes.iter().filter(|(_, each)| each.applies_when.is_some() || each.allowed_when.is_some())
         {
             let is_configured = !is_unset(attribute, &config[name], self.legacy);
+            let is_supplied = attribute.has_default() || attribute.is_computed();
             let was_withdrawn = !prior.is_null() && attribute.applies(prior, self.prior) == Some(false);
             let withdrawn = match attribute.applies(&object, root) {
-                Some(false) if was_withdrawn && (self.legacy || !is_configured && attribute.is_computed()) => {
-                    &prior[name]
-                }
+                Some(false) if was_withdrawn && (self.legacy || !is_configured && is_supplied) => &prior[name],
                 Some(false) if !is_configured && attribute.is_computed() => &self.open,
                 Some(false) if !is_configured => &config[name],
                 // Whether it applies will be known at apply.
                 None if !self.is_config_known => {
                     let may_keep_prior = self.legacy && was_withdrawn && prior[name] != object[name];
-                    let may_be_withdrawn = !is_configured && (attribute.has_default() || attribute.is_computed());
+                    let may_be_withdrawn = !is_configured && is_supplied;
                     if !may_keep_prior && !may_be_withdrawn {
                         continue;
                     }
@@ -135,14 +134,19 @@ impl Drafter<'_> {
             return anew();
         }
         let is_unordered = is_unordered(attribute);
-        let priors = match is_unordered {
-            true => counterparts(attribute, nested, &self.sought(nested, anew()), prior),
-            false => counterparts(attribute, nested, configured, prior),
+        let sought = if is_unordered { &self.sought(nested, anew()) } else { configured };
+        let priors = counterparts(attribute, nested, sought, prior);
+        let is_all_known = configured.is_known();
+        let lacks_key = |element: &Value| {
+            nested.attributes.iter().any(|(name, inner)| inner.key && inner.is_argument() && !element[name].is_known())
         };
         let drafted = map_elements(nested, configured, |position, element| {
-            // Until an element is known, there is no telling which prior one it is.
-            let prior = if is_unordered && !element.is_known() { &Value::Null } else { priors[position] };
-            self.object(&nested.attributes, prior, element)
+            // Until an element is known, there is no telling which prior one it is. Nor can one be sure of its own if it
+            // leaves its key to the API, since an unknown one may turn out to have that key.
+            let is_in_doubt = is_unordered
+                && !is_all_known
+                && (!element.is_known() || sought.items().get(position).is_some_and(lacks_key));
+            self.object(&nested.attributes, if is_in_doubt { &Value::Null } else { priors[position] }, element)
         });
         let is_reordered_list = is_unordered && nested.nesting == Nesting::List && !attribute.is_block();
         if is_reordered_list && equivalent(attribute, prior, &drafted) { prior.clone() } else { drafted }
@@ -162,9 +166,10 @@ impl Drafter<'_> {
     fn sought(&self, nested: &Nested, drafted: Value) -> Value {
         let Some(root) = &self.root else { return drafted };
         map_elements(nested, &drafted, |_, element| {
-            let member = |(name, inner): (&String, &Attribute)| match inner.applies(element, root) {
-                Some(false) => (name.clone(), Value::Unknown),
-                _ => (name.clone(), element[name].clone()),
+            let member = |(name, inner): (&String, &Attribute)| match &inner.nested {
+                _ if inner.applies(element, root) == Some(false) => (name.clone(), Value::Unknown),
+                Some(deeper) => (name.clone(), self.sought(deeper, element[name].clone())),
+                None => (name.clone(), element[name].clone()),
             };
             nested.attributes.iter().map(member).collect()
         })

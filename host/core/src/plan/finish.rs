@@ -12,7 +12,7 @@ use crate::nested::{below, beside, elements, map_elements};
 pub struct Plan {
     pub planned: Value,
     pub replace: Vec<Path>,
-    /// It leaves unknown something that the configuration states. See [`open`].
+    /// It leaves unknown something that the configuration states. `open.rs` says why.
     pub is_relaxed: bool,
 }
 
@@ -57,13 +57,12 @@ impl Finisher<'_> {
         }
         let value = |name: &String, attribute: &Attribute| {
             let (path, configured) = (path.join(name), &config[name]);
+            let may_be_unset = configured.is_unknown() || is_unset(attribute, configured, self.legacy);
             let goes_stale =
                 attribute.volatile || attribute.changes_with.iter().any(|cause| self.changed.contains(cause));
             match &attribute.nested {
                 _ if self.pinned.contains(&path) => drafted[name].clone(),
-                _ if goes_stale && attribute.is_computed() && is_unset(attribute, configured, self.legacy) => {
-                    Value::Unknown
-                }
+                _ if goes_stale && attribute.is_computed() && may_be_unset => Value::Unknown,
                 // In a set, which members were configured is no longer known.
                 Some(nested) if !is_unordered(attribute) => {
                     let steps = elements(nested, &drafted[name]);

@@ -1,5 +1,6 @@
 //! The habits of the legacy SDK, which a type that replaces one of its types must share.
 
+use crate::codec::{ExtraKeys, conform};
 use tfwasm_model::schema::{Attribute, Attributes, Case, Mode, Schema, Syntax};
 use tfwasm_model::{Type, Value};
 
@@ -12,11 +13,14 @@ pub fn leaves_unset(attribute: &Attribute, configured: &Value) -> bool {
 }
 
 pub fn stored_form(attribute: &Attribute, configured: &Value) -> Value {
-    configured.map_leaves(&mut |leaf| match (leaf, attribute.store) {
-        (Value::String(text), Some(Case::Upper)) => text.to_uppercase().into(),
-        (Value::String(text), Some(Case::Lower)) => text.to_lowercase().into(),
+    let Some(case) = attribute.store else { return configured.clone() };
+    let stored = configured.map_leaves(&mut |leaf| match (leaf, case) {
+        (Value::String(text), Case::Upper) => text.to_uppercase().into(),
+        (Value::String(text), Case::Lower) => text.to_lowercase().into(),
         _ => leaf.clone(),
-    })
+    });
+    // Elements of a set may have become one.
+    conform(&attribute.value_type(), &stored, ExtraKeys::Drop).unwrap_or(stored)
 }
 
 /// Its states hold null and zero values at random, so a plan keeps whichever the state has.
@@ -27,7 +31,7 @@ pub fn without_noise(schema: &Schema, prior: &Value, config: &Value, mut planned
     for (name, attribute) in schema.attributes.iter().filter(|(name, _)| *name != "timeouts") {
         if equivalent(attribute, &prior[name], &planned[name]) {
             planned.set(name, prior[name].clone());
-        } else if !config[name].is_known() && satisfies(attribute, &planned[name], &prior[name]) {
+        } else if !config.is_known() && satisfies(attribute, &planned[name], &prior[name]) {
             planned.set(name, with_open_spellings(attribute, &prior[name], &planned[name]));
         }
     }

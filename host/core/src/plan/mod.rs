@@ -15,7 +15,7 @@ use crate::nested::{below, beside, elements, map_elements};
 
 pub use draft::{Unset, draft};
 pub use finish::{Plan, changed, finish};
-pub use validate::{check_text, validate};
+pub use validate::{check_text, duplicates, validate};
 
 /// The write-only attributes that a configuration sets.
 pub fn write_only_paths(attributes: &Attributes, config: &Value, path: &Path) -> Vec<Path> {

@@ -4,7 +4,7 @@ use tfwasm_model::schema::{Attribute, Attributes, Mode, Nesting};
 use tfwasm_model::{Path, Value};
 
 use super::legacy;
-use crate::nested::{beside, elements};
+use crate::nested::{below, beside, elements};
 
 /// The first place where a non-legacy type's plan departs from its configuration.
 pub fn violation(attributes: &Attributes, prior: &Value, config: &Value, planned: &Value) -> Option<Path> {
@@ -28,7 +28,7 @@ fn attribute(attribute: &Attribute, [prior, config, planned]: [&Value; 3], path:
                 return Some(path.clone());
             }
             configured.iter().filter(|_| nested.nesting != Nesting::Set).find_map(|(step, element)| {
-                let path = crate::nested::below(path, step);
+                let path = below(path, step);
                 object(&nested.attributes, [beside(nested, prior, step), element, beside(nested, planned, step)], &path)
             })
         }

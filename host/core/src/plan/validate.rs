@@ -11,7 +11,7 @@ use tfwasm_model::{Number, Path, Type, Value};
 use super::compare::equivalent;
 use super::{Unset, draft, is_unset};
 use crate::diagnostic::Diagnostic;
-use crate::nested::elements;
+use crate::nested::{below, elements};
 use crate::text::quoted;
 
 pub fn validate(owner: &str, schema: &Schema, config: &Value) -> Vec<Diagnostic> {
@@ -22,7 +22,28 @@ pub fn validate(owner: &str, schema: &Schema, config: &Value) -> Vec<Diagnostic>
     }
     validator.object(&schema.attributes, config, &root, &Path::root());
     validator.refusals(&schema.attributes, &root, &Path::root());
+    validator.found.extend(duplicates(owner, schema, &root));
     validator.found
+}
+
+/// Terraform refuses a non-legacy plan in which two elements of a set have become one. Defaults from the provider block
+/// can cause that too, so a plan asks again.
+pub fn duplicates(owner: &str, schema: &Schema, drafted: &Value) -> Option<Diagnostic> {
+    fn find(attributes: &Attributes, object: &Value, path: &Path) -> Option<Path> {
+        attributes.iter().find_map(|(name, attribute)| {
+            let (nested, path) = (attribute.nested.as_ref()?, path.join(name));
+            let mut seen = BTreeSet::new();
+            let is_repeated = |element| Value::is_known(element) && !seen.insert(element);
+            if nested.nesting == Nesting::Set && object[name].items().iter().any(is_repeated) {
+                return Some(path);
+            }
+            let mut inner = elements(nested, &object[name]).into_iter();
+            inner.find_map(|(step, element)| find(&nested.attributes, element, &below(&path, &step)))
+        })
+    }
+    let path = if schema.legacy { None } else { find(&schema.attributes, drafted, &Path::root()) }?;
+    let detail = format!("`{path}` has two elements that differ only in spelling out a default. Remove one.");
+    Some(Diagnostic::error(format!("Invalid argument of {owner}"), detail).at(path))
 }
 
 struct Validator<'a> {
@@ -96,7 +117,7 @@ impl Validator<'_> {
             }
             let Some(nested) = &attribute.nested else { continue };
             for (step, element) in elements(nested, &drafted[name]) {
-                self.refusals(&nested.attributes, element, &crate::nested::below(&path, &step));
+                self.refusals(&nested.attributes, element, &below(&path, &step));
             }
         }
     }
@@ -139,11 +160,6 @@ impl Validator<'_> {
 
     fn contents(&mut self, attribute: &Attribute, value: &Value, drafted: &Value, path: &Path) {
         let count = value.children().count();
-        let mut seen = BTreeSet::new();
-        let is_set = attribute.nested.as_ref().is_some_and(|nested| nested.nesting == Nesting::Set);
-        if is_set && !self.legacy && drafted.items().iter().any(|element| element.is_known() && !seen.insert(element)) {
-            self.error(path, "has two elements that differ only in spelling out a default. Remove one");
-        }
         if value.is_known() && matches!(value, Value::List(_) | Value::Map(_)) && !super::is_single(attribute) {
             if count < attribute.min_items {
                 self.error(path, format!("needs at least {} elements, and has {count}", attribute.min_items));

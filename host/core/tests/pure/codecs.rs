@@ -42,6 +42,11 @@ fn a_flatmap_gives_lists_sets_and_dotted_map_keys() {
     assert_eq!(value.to_string(), r#"{on = true, rule = [{port = "22"}], tags = {a.b = "c"}}"#);
 }
 
+#[test]
+fn a_repeated_key_loses_no_value_to_a_null() {
+    assert_eq!(json::parse(br#"{"a": 1, "a": null, "b": null, "b": 2}"#).unwrap().to_string(), "{a = 1, b = 2}");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(1000))]
 

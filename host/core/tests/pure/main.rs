@@ -12,7 +12,14 @@ use proptest::test_runner::{Config, RngSeed};
 fn seeded(cases: u32) -> Config {
     let cases = if std::env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { cases };
     let rng_seed = RngSeed::Fixed(35010);
-    Config { cases, rng_seed, failure_persistence: None, max_local_rejects: u32::MAX, ..Config::default() }
+    Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_local_rejects: u32::MAX,
+        max_shrink_iters: 2000,
+        ..Config::default()
+    }
 }
 
 fn parsed<T: serde::de::DeserializeOwned>(json: &str) -> T {

@@ -28,7 +28,7 @@ pub struct Target<'a> {
 }
 
 /// Proves who is calling. Credentials are resolved on first need, and each one that a scheme reads or is
-/// issued goes to [`Transport::conceal`]. An error names the cause and the remedy.
+/// issued goes to `Transport::conceal`. An error names the cause and the remedy.
 #[async_trait]
 pub trait Scheme: Send + Sync {
     /// The service's base URL if the scheme knows it, as from a catalog. The manifest's `url_from` wins

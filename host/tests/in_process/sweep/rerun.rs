@@ -1,6 +1,7 @@
 //! Does a scenario's recorded writes again, live. A cassette has no order, and its ids are those of another run.
 
 use std::collections::BTreeMap;
+use tfwasm_core::secrets::is_placeholder;
 
 use tfwasm_core::codec::{ExtraKeys, conform, with_empty_blocks};
 use tfwasm_core::kind::TypeKind;
@@ -53,11 +54,15 @@ pub fn writes(cassette: &Cassette) -> Vec<&Record> {
 /// Whether `other` has to come first: it makes what `record` names, or still names what `record` deletes.
 pub fn waits_for(record: &Record, other: &Record) -> bool {
     let names = |user: &Value, object: &Value| {
-        ["id", "arn", "name"].iter().any(|key| {
-            object[key]
-                .as_str()
-                .is_some_and(|id| id.len() >= ID_LENGTH && object[key] != user[key] && mentions(user, id))
-        })
+        // A type that only waits for another may have that one's id for its own.
+        let refers =
+            user.entries().iter().any(|(name, id)| name.ends_with("_id") && !id.is_null() && *id == object["id"]);
+        refers
+            || ["id", "arn", "name"].iter().any(|key| {
+                object[key]
+                    .as_str()
+                    .is_some_and(|id| id.len() >= ID_LENGTH && object[key] != user[key] && mentions(user, id))
+            })
     };
     match record.result.state.is_null() {
         true => other.type_name != record.type_name && names(&other.inputs.prior, &record.inputs.prior),
@@ -106,6 +111,8 @@ impl<'a> Rerun<'a> {
         let route = self.runner.provider.package.route(TypeKind::Resource, &record.type_name).unwrap();
         let live_text = |text: &str| match self.renamed.get(text) {
             Some(whole) => whole.clone(),
+            // Any text will do for a secret, but for one that must be a URL.
+            None if is_placeholder(text) => format!("https://example.com/{text}"),
             None => self.renamed.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new)),
         };
         let config = record
@@ -135,7 +142,10 @@ impl<'a> Rerun<'a> {
     fn learn(&mut self, recorded: &Value, live: &Value) {
         match (recorded, live) {
             (Value::String(old), Value::String(new)) if old != new && old.len() >= ID_LENGTH => {
-                drop(self.renamed.insert(old.clone(), new.clone()))
+                // Subnets' blocks are worked out from their network's.
+                let prefixes = old.strip_suffix("00::/56").zip(new.strip_suffix("00::/56"));
+                let (old, new) = prefixes.unwrap_or((old, new));
+                self.renamed.insert(old.into(), new.into());
             }
             (Value::List(old), Value::List(new)) if old.len() == 1 => {
                 new.iter().take(1).for_each(|new| self.learn(&old[0], new))

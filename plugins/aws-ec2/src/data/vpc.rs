@@ -112,7 +112,8 @@ impl DataSource for FoundVpc {
             cidr_block: vpc.required("cidrBlock")?,
             default: vpc.flag("isDefault"),
             dhcp_options_id: vpc.text("dhcpOptionsId"),
-            state: vpc.get("state"),
+            // As in hashicorp/aws, it only filters.
+            state: query.state.clone(),
             tags: tags::not_ignored(vpc.pairs("tagSet")),
             instance_tenancy: vpc.text("instanceTenancy"),
             cidr_block_associations: vpc.list("cidrBlockAssociationSet").iter().map(block).collect(),

@@ -20,10 +20,18 @@ fn typed(schema: &Schema, value: &Value) -> Value {
     conform(&object_type(&schema.attributes), value, ExtraKeys::Refuse).unwrap()
 }
 
-fn plan(schema: &Schema, prior: &Value, config: &Value) -> Plan {
+fn drafted(schema: &Schema, prior: &Value, config: &Value) -> Value {
     let settings = Value::from_iter([(schemas::SETTING.to_owned(), "x".into())]);
-    let drafted = plan::draft(schema, &settings, prior, config, Unset::Unknown);
-    let finished = plan::finish(schema, prior, config, drafted, &[]);
+    plan::draft(schema, &settings, prior, config, Unset::Unknown)
+}
+
+fn is_accepted(schema: &Schema, config: &Value) -> bool {
+    plan::validate("it", schema, config).iter().all(|found| !found.is_error())
+        && plan::duplicates("it", schema, &drafted(schema, &Value::Null, config)).is_none()
+}
+
+fn plan(schema: &Schema, prior: &Value, config: &Value) -> Plan {
+    let finished = plan::finish(schema, prior, config, drafted(schema, prior, config), &[]);
     Plan { planned: typed(schema, &finished.planned), ..finished }
 }
 
@@ -49,9 +57,7 @@ fn histories(legacy: bool) -> impl Strategy<Value = (Schema, Value, Value, Value
             })
         })
         .prop_filter("validation lets it through", |(schema, old, early, new)| {
-            [old, early, new]
-                .iter()
-                .all(|config| plan::validate("it", schema, config).iter().all(|found| !found.is_error()))
+            [old, early, new].iter().all(|config| is_accepted(schema, config))
         })
         .prop_filter("what is configured tells the elements of each set apart", |(schema, old, _, new)| {
             let plans = [old, new].map(|config| plan(schema, &Value::Null, config).planned);
@@ -136,7 +142,7 @@ proptest! {
         let state = created(&schema, &old);
         let Plan { planned, replace, .. } = plan(&schema, &state, &old);
         prop_assert_eq!(planned.to_string(), state.to_string(), "schema {}, config {}", shown(&schema), old);
-        prop_assert_eq!(replace, vec![]);
+        prop_assert_eq!(replace, vec![], "schema {}, config {}, state {}", shown(&schema), old, state);
     }
 
     #[test]

@@ -22,6 +22,9 @@ provider "aws" {
 locals {
   changed = var.step == 2
   tags    = local.changed ? { team = "edge" } : null
+
+  # A managed group lists these rules too, and is stored before they change.
+  group = aws_vpc.main.default_security_group_id
 }
 
 # tfwasm has no types for a zone, a function or a web ACL, so a script makes them in the emulator.
@@ -105,7 +108,7 @@ data "aws_security_group" "web" {
 }
 
 resource "aws_vpc_security_group_ingress_rule" "https" {
-  security_group_id = aws_security_group.web.id
+  security_group_id = local.group
   ip_protocol       = "tcp"
   from_port         = local.changed ? 8443 : 443
   to_port           = local.changed ? 8443 : 443
@@ -115,7 +118,7 @@ resource "aws_vpc_security_group_ingress_rule" "https" {
 }
 
 resource "aws_vpc_security_group_ingress_rule" "peers" {
-  security_group_id            = aws_security_group.web.id
+  security_group_id            = local.group
   ip_protocol                  = "udp"
   from_port                    = 53
   to_port                      = 53
@@ -124,13 +127,14 @@ resource "aws_vpc_security_group_ingress_rule" "peers" {
 }
 
 resource "aws_vpc_security_group_egress_rule" "all" {
-  security_group_id = aws_security_group.web.id
+  security_group_id = local.group
   ip_protocol       = "-1"
-  cidr_ipv4         = local.changed ? "10.0.0.0/8" : "10.0.0.0/16"
+  cidr_ipv4         = "10.0.0.0/8"
+  tags              = local.tags
 }
 
 resource "aws_security_group_rule" "http" {
-  security_group_id = aws_security_group.web.id
+  security_group_id = local.group
   type              = "ingress"
   protocol          = "6"
   from_port         = 80
@@ -140,21 +144,21 @@ resource "aws_security_group_rule" "http" {
 }
 
 resource "aws_security_group_rule" "self" {
-  security_group_id = aws_security_group.web.id
+  security_group_id = local.group
   type              = "ingress"
-  protocol          = "-1"
+  protocol          = "icmp"
   from_port         = -1
   to_port           = -1
   self              = true
 }
 
 resource "aws_security_group_rule" "database" {
-  security_group_id        = aws_security_group.web.id
+  security_group_id        = local.group
   type                     = "egress"
   protocol                 = "tcp"
   from_port                = local.changed ? 3306 : 5432
   to_port                  = local.changed ? 3306 : 5432
-  source_security_group_id = aws_vpc.main.default_security_group_id
+  source_security_group_id = aws_security_group.web.id
 }
 
 resource "aws_internet_gateway" "main" {
