@@ -14,7 +14,7 @@ usage() {
 ./x test [PYTEST_ARGS...]       run every test; with arguments, only those end-to-end tests
 ./x lint                        check the format, the linters, the types and the licences
 ./x shell [COMMAND...]          run the command, or a shell, with the tools on PATH
-./x cloud NAME [-- COMMAND...]  the same, beside a fake of that cloud on loopback
+./x cloud NAME [-- COMMAND...]  the same, beside a fake of that cloud, or a real Gitea, on loopback
 ./x bench [PART...]             compare time, memory and API calls with the official providers
 ./x turns google|openstack      take turns on one state with the official provider
 ./x conform [PROVIDER...]       check every cassette against the API's own description
@@ -79,6 +79,12 @@ old_terraform() {
   export TERRAFORM_1_5
 }
 
+gitea() {
+  [ -n "${GITEA:-}" ] || [ -z "$conda" ] || GITEA=$(conda_prefix gitea=1.25.5)/bin/gitea
+  [ -n "${GITEA:-}" ] || missing "Gitea (name it in GITEA)"
+  export GITEA
+}
+
 official_providers() {
   [ -n "$conda" ] || missing micromamba
   TFWASM_OFFICIAL_PLUGINS=$(conda_prefix "$@")/plugins
@@ -110,11 +116,12 @@ demo)
 test)
   test_tools
   old_terraform
+  gitea
   build
   cd "$root"
   if [ $# -eq 0 ]; then
-        TFWASM_WAIT_SCALE=0 cargo test --profile "$profile" --locked --tests
-tfwasm test
+    TFWASM_WAIT_SCALE=0 cargo test --profile "$profile" --locked
+    tfwasm test
     tfwasm check
   fi
   exec pytest -n 3 "$@"
@@ -126,6 +133,7 @@ lint)
   rustfmt --check --edition 2024 template/src/lib.rs template/stand-in/src/main.rs
   cargo clippy --profile "$profile" --locked --workspace --all-targets -- -D warnings
   RUSTDOCFLAGS="-D warnings" cargo doc --profile "$profile" --locked --workspace --no-deps --quiet
+  cargo package --locked --allow-dirty --quiet -p tfwasm-model -p tfwasm-derive -p tfwasm-sdk
   cargo deny --log-level error check licenses sources
   shellcheck x .ci/run
   ruff format --check .
@@ -143,6 +151,7 @@ shell)
   ;;
 cloud)
   test_tools
+  [ "${1:-}" != gitea ] || gitea
   exec python3 -m clouds "$@"
   ;;
 bench)

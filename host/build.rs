@@ -86,7 +86,7 @@ fn sources(base: &Path, folders: &[&str]) -> Result<String> {
     let mut listed = String::new();
     for folder in folders.iter().map(|folder| base.join(folder)) {
         println!("cargo::rerun-if-changed={}", folder.display());
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
             let path = entry?.into_path();
             let endings = ["in", "json", "md", "rs", "tf", "toml", "wit"];
             if path.is_file() && path.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known)) {

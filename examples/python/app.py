@@ -62,7 +62,7 @@ class Resources(exports.Resources):
 
     def update(self, type_name: str, change: Change) -> None:
         note = from_nodes(change.planned)
-        ask("PATCH", path_of(change.prior), {name: note[name] for name in ("text", "pinned")})
+        ask("PATCH", path_of(change.prior), {name: note[name] for name in change.changed})
 
     def delete(self, type_name: str, prior: Nodes) -> None:
         ask("DELETE", path_of(prior))

@@ -1,5 +1,7 @@
 //! Values, types and the schema document, shared by the host and the SDK. Nothing here does I/O.
 
+#![deny(missing_docs)]
+
 mod condition;
 pub mod nodes;
 mod number;

@@ -5,14 +5,22 @@ use crate::{MAX_DEPTH, Value};
 /// How many nodes one value may have.
 pub const MAX_NODES: usize = 1_000_000;
 
+/// One part of a value, as `node` in the WIT.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Node {
+    /// Not set.
     Null,
+    /// Not known until apply.
     Unknown,
+    /// True or false.
     Boolean(bool),
+    /// An exact decimal.
     Number(String),
+    /// A string.
     Text(String),
+    /// The positions of a list's elements.
     Items(Vec<u32>),
+    /// The keys of a map, each with the position of its value.
     Entries(Vec<(String, u32)>),
 }
 
@@ -32,6 +40,7 @@ macro_rules! convert_node {
     };
 }
 
+/// The root comes last.
 pub fn flatten(value: &Value) -> Vec<Node> {
     let mut nodes = Vec::new();
     push(value, &mut nodes);

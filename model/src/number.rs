@@ -10,10 +10,12 @@ const MAX_DIGITS: usize = 2048;
 pub struct Number(String);
 
 impl Number {
+    /// Its digits, with no exponent and no needless zero.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// None if it has a fraction or does not fit.
     pub fn as_i64(&self) -> Option<i64> {
         self.0.parse().ok()
     }
@@ -28,14 +30,17 @@ impl Number {
         float.to_string().parse().ok()
     }
 
+    /// Whether it is 0.
     pub fn is_zero(&self) -> bool {
         self.0 == "0"
     }
 
+    /// Terraform's numbers can be.
     pub fn is_infinite(&self) -> bool {
         self.0.ends_with("inf")
     }
 
+    /// Whether it is finite and has no fraction.
     pub fn is_whole(&self) -> bool {
         !self.0.contains('.') && !self.is_infinite()
     }

@@ -6,20 +6,24 @@ use std::fmt;
 pub struct Path(Vec<String>);
 
 impl Path {
+    /// The resource itself.
     pub fn root() -> Path {
         Path::default()
     }
 
+    /// This path with a name, a key or an index after it.
     pub fn join(&self, step: impl ToString) -> Path {
         let mut longer = self.clone();
         longer.0.push(step.to_string());
         longer
     }
 
+    /// Its names, keys and indexes, outermost first.
     pub fn steps(&self) -> &[String] {
         &self.0
     }
 
+    /// Whether it has no steps.
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
     }

@@ -9,6 +9,7 @@ use crate::{Condition, Path, Type, Value};
 /// The version of the document's format.
 pub const FORMAT: u32 = 2;
 
+/// By name.
 pub type Attributes = BTreeMap<String, Attribute>;
 
 fn is_default<T: Default + PartialEq>(field: &T) -> bool {
@@ -30,8 +31,11 @@ macro_rules! sparse {
 sparse! {
     /// What a plugin's `describe` returns.
     pub struct Document {
+        /// At most [`FORMAT`].
         pub format: u32,
+        /// By type name.
         pub resources: BTreeMap<String, Schema>,
+        /// By type name.
         pub data_sources: BTreeMap<String, Schema>,
     }
 }
@@ -39,15 +43,19 @@ sparse! {
 sparse! {
     /// A resource type or data source.
     pub struct Schema {
+        /// For its reference page.
         pub description: String,
         /// The state version.
         pub version: u32,
         /// It replaces a type built on the legacy SDK, and has that SDK's habits.
         pub legacy: bool,
+        /// Why it should no longer be used.
         pub deprecated: Option<String>,
+        /// Its arguments, outputs and blocks.
         pub attributes: Attributes,
         /// The forms of an import id, such as `{app},{address}`, tried in order.
         pub import: Vec<String>,
+        /// What an `import` block may give in place of an id.
         pub identity: Option<Identity>,
         /// The arguments that no two objects can share. The plugin implements `look-up`.
         pub natural_key: Vec<String>,
@@ -61,8 +69,11 @@ sparse! {
 sparse! {
     /// Terraform's resource identity. Each name is an attribute, or else a fact of authentication.
     pub struct Identity {
+        /// Terraform refuses a state whose identity is newer.
         pub version: u32,
+        /// The names that an import must give.
         pub required: Vec<String>,
+        /// Those that it may.
         pub optional: Vec<String>,
     }
 }
@@ -70,17 +81,23 @@ sparse! {
 sparse! {
     /// An attribute or a block.
     pub struct Attribute {
+        /// For the reference page.
         pub description: String,
         /// Either this or `nested` is set.
         #[serde(rename = "type")]
         pub ty: Option<Type>,
+        /// The attributes of the objects that it holds.
         pub nested: Option<Nested>,
+        /// Who gives its value.
         pub mode: Mode,
+        /// Hidden in plans, errors, logs and cassettes.
         pub sensitive: bool,
         /// Reaches the plugin in create and update, and is never stored.
         pub write_only: bool,
+        /// Why configuring it earns a warning.
         pub deprecated: Option<String>,
 
+        /// Planned when it is unset.
         pub default: Value,
         /// The visible provider setting that supplies the value when none is configured.
         pub default_from: Option<String>,
@@ -102,6 +119,7 @@ sparse! {
         pub applies_when: Option<Condition>,
         /// Otherwise it gets no default, and is an error if it is configured.
         pub allowed_when: Option<Condition>,
+        /// It must be set while this holds.
         pub required_when: Option<Condition>,
         /// What the API is certain to refuse, where this attribute applies.
         pub refuse_when: Vec<Refusal>,
@@ -134,15 +152,23 @@ sparse! {
 
         /// This and the next six rules apply to each string or number inside a collection.
         pub one_of: Vec<String>,
+        /// The least number.
         pub min: Option<i64>,
+        /// The greatest number.
         pub max: Option<i64>,
+        /// The fewest characters.
         pub min_length: Option<usize>,
+        /// The most characters.
         pub max_length: Option<usize>,
+        /// A regular expression for the whole string.
         pub pattern: Option<String>,
+        /// What the string must spell.
         pub format: Option<Format>,
         /// The number must be whole.
         pub whole: bool,
+        /// The fewest elements.
         pub min_items: usize,
+        /// The most elements.
         pub max_items: Option<usize>,
         /// Siblings that must not be set beside it.
         pub conflicts_with: Vec<String>,
@@ -154,9 +180,13 @@ sparse! {
 }
 
 sparse! {
+    /// The objects inside a block or a nested attribute.
     pub struct Nested {
+        /// How many there are.
         pub nesting: Nesting,
+        /// How a configuration writes them.
         pub syntax: Syntax,
+        /// What each of them has.
         pub attributes: Attributes,
     }
 }
@@ -164,6 +194,7 @@ sparse! {
 sparse! {
     /// A generated value is a prefix and 26 characters that sort by time.
     pub struct Generate {
+        /// How the value starts.
         pub prefix: String,
         /// A sibling that gives the prefix instead, when it is set.
         pub prefix_from: Option<String>,
@@ -175,28 +206,39 @@ sparse! {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Refusal {
+    /// Judged on the configuration with its defaults.
     pub when: Condition,
     /// A sentence for the user.
     pub because: String,
 }
 
+/// Who gives an attribute its value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
+    /// The configuration must.
     Required,
+    /// The configuration may.
     #[default]
     Optional,
+    /// The API does.
     Computed,
+    /// The API does, unless the configuration has.
     OptionalComputed,
 }
 
+/// How many objects a nested attribute holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Nesting {
+    /// One.
     #[default]
     Single,
+    /// Any number, in order.
     List,
+    /// Any number, in no order.
     Set,
+    /// Any number, each under a key.
     Map,
 }
 
@@ -213,6 +255,7 @@ pub enum Syntax {
     Objects,
 }
 
+/// A way in which two spellings may differ and mean the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -233,36 +276,49 @@ pub enum Equivalence {
     Unordered,
 }
 
+/// The case in which a legacy type stores a string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Case {
+    /// Capital letters.
     Upper,
+    /// Small letters.
     Lower,
 }
 
+/// What a string must spell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Format {
+    /// An IPv4 or IPv6 address.
     Ip,
+    /// A block of addresses, as `10.0.0.0/8`.
     Cidr,
+    /// A UUID.
     Uuid,
+    /// A JSON document.
     Json,
+    /// A length of time, as `1h30m`.
     Duration,
+    /// An Amazon Resource Name.
     Arn,
 }
 
 impl Refusal {
+    /// `because` is a sentence for the user.
     pub fn new(when: Condition, because: &str) -> Refusal {
         Refusal { when, because: because.into() }
     }
 }
 
 impl Attribute {
+    /// One with a plain type and no options.
     pub fn of(ty: Type, mode: Mode) -> Attribute {
         Attribute { ty: Some(ty), mode, ..Attribute::default() }
     }
 
+    /// The type of its value, also where it is nested.
     pub fn value_type(&self) -> Type {
         let Some(nested) = &self.nested else {
             return self.ty.clone().unwrap_or(Type::Dynamic);
@@ -276,6 +332,7 @@ impl Attribute {
         }
     }
 
+    /// Whether a configuration writes it as `name { ... }`.
     pub fn is_block(&self) -> bool {
         self.nested.as_ref().is_some_and(|nested| nested.syntax == Syntax::Block)
     }
@@ -328,6 +385,7 @@ impl Attribute {
     }
 }
 
+/// The type of an object that has these attributes.
 pub fn object_type(attributes: &Attributes) -> Type {
     Type::Object(attributes.iter().map(|(name, attribute)| (name.clone(), attribute.value_type())).collect())
 }
@@ -344,4 +402,12 @@ pub fn along<'a>(attributes: &'a Attributes, path: &Path) -> Vec<&'a Attribute> 
         steps.next_if(|step| is_map || step.parse::<usize>().is_ok());
     }
     passed
+}
+
+/// The write-only sibling that a change of this argument is to send again, as `password_version` does `password`.
+pub fn versioned_by<'a>(attributes: &'a Attributes, name: &str) -> Option<&'a String> {
+    let stem = name.strip_suffix("_version")?.trim_end_matches("_wo");
+    let is_it =
+        |(secret, attribute): &(&String, &Attribute)| attribute.write_only && secret.trim_end_matches("_wo") == stem;
+    attributes.iter().find(is_it).map(|(secret, _)| secret)
 }

@@ -7,18 +7,28 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// A Terraform type. It serialises as Terraform's does: `"string"`, `["list", "number"]`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
+    /// Unicode text.
     String,
+    /// A decimal of any size.
     Number,
+    /// True or false.
     Bool,
+    /// Whatever type the configuration gives it.
     Dynamic,
+    /// Elements of one type, in order.
     List(Box<Type>),
+    /// Distinct elements of one type, in no order.
     Set(Box<Type>),
+    /// Elements of one type, by any keys.
     Map(Box<Type>),
+    /// A fixed number of elements, each with its own type.
     Tuple(Vec<Type>),
+    /// Fixed names, each with its own type.
     Object(BTreeMap<String, Type>),
 }
 
 impl Type {
+    /// Whether it is dynamic, or holds such a type at any depth.
     pub fn has_dynamic(&self) -> bool {
         match self {
             Type::Dynamic => true,

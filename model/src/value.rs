@@ -5,16 +5,22 @@ use std::ops::Index;
 
 use crate::{Number, Path, Type};
 
+/// The entries of an object or map.
 pub type Map = BTreeMap<String, Value>;
 
 /// A Terraform value without its type, which the schema gives.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
+    /// Not set.
     #[default]
     Null,
+    /// Not known until apply.
     Unknown,
+    /// True or false.
     Bool(bool),
+    /// An exact decimal.
     Number(Number),
+    /// Unicode text.
     String(String),
     /// A list, set or tuple.
     List(Vec<Value>),
@@ -27,10 +33,12 @@ pub enum Value {
 static NO_ENTRIES: Map = Map::new();
 
 impl Value {
+    /// Whether it is not set.
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }
 
+    /// Whether all of it is unknown. See [`is_known`](Value::is_known) for its parts.
     pub fn is_unknown(&self) -> bool {
         matches!(self, Value::Unknown)
     }
@@ -60,6 +68,7 @@ impl Value {
         }
     }
 
+    /// None for anything but a string.
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Value::String(text) => Some(text),
@@ -93,6 +102,7 @@ impl Value {
         }
     }
 
+    /// As [`entries`](Value::entries), by value.
     pub fn into_entries(self) -> Map {
         match self {
             Value::Map(entries) => entries,
@@ -100,11 +110,13 @@ impl Value {
         }
     }
 
+    /// The elements of a list, or the values of a map.
     pub fn children(&self) -> impl Iterator<Item = &Value> {
         let untyped = self.untyped();
         untyped.items().iter().chain(untyped.entries().values())
     }
 
+    /// The value inside a [`Typed`](Value::Typed), or else itself.
     pub fn untyped(&self) -> &Value {
         match self {
             Value::Typed(typed) => &typed.1,
@@ -112,6 +124,7 @@ impl Value {
         }
     }
 
+    /// What lies at the path. Null if nothing does, and unknown below an unknown.
     pub fn at(&self, path: &Path) -> &Value {
         path.steps().iter().fold(self, |value, step| &value[step.as_str()])
     }
@@ -151,6 +164,7 @@ impl Value {
         }
     }
 
+    /// A copy with null for each unknown, at any depth.
     pub fn with_unknowns_as_null(&self) -> Value {
         self.map_leaves(&mut |leaf| if leaf.is_unknown() { Value::Null } else { leaf.clone() })
     }

@@ -10,7 +10,9 @@ use crate::{Error, Result};
 
 /// Turns into a [`Value`] and back. Null reads as the type's zero value, if it has one.
 pub trait Convert: Sized {
+    /// Itself, untyped.
     fn to_value(&self) -> Value;
+    /// Fails if the value has another shape.
     fn from_value(value: &Value) -> Result<Self>;
 }
 
@@ -23,6 +25,14 @@ pub trait Attribute: Convert {
     fn defaults() -> Value {
         Value::Null
     }
+
+    /// Whether any field inside it has an `equivalent` function.
+    #[doc(hidden)]
+    const HAS_SPELLINGS: bool = false;
+
+    /// Wherever such a function says that the two mean the same, gives `value` the spelling of `known`.
+    #[doc(hidden)]
+    fn keep_spelling(_value: &mut Value, _known: &Value) {}
 }
 
 fn mismatch(expected: &str) -> Error {
@@ -127,6 +137,12 @@ impl<T: Convert> Convert for Option<T> {
 }
 
 impl<T: Attribute> Attribute for Option<T> {
+    const HAS_SPELLINGS: bool = T::HAS_SPELLINGS;
+
+    fn keep_spelling(value: &mut Value, known: &Value) {
+        T::keep_spelling(value, known);
+    }
+
     fn declare() -> schema::Attribute {
         schema::Attribute { mode: Mode::Optional, ..T::declare() }
     }
@@ -143,6 +159,12 @@ impl<T: Convert> Convert for Vec<T> {
 }
 
 impl<T: Attribute> Attribute for Vec<T> {
+    const HAS_SPELLINGS: bool = T::HAS_SPELLINGS;
+
+    fn keep_spelling(value: &mut Value, known: &Value) {
+        crate::spelling::in_elements(value, known, &T::keep_spelling);
+    }
+
     fn declare() -> schema::Attribute {
         collection(T::declare(), Nesting::List, Type::List)
     }
@@ -160,6 +182,12 @@ impl<T: Convert> Convert for BTreeMap<String, T> {
 }
 
 impl<T: Attribute> Attribute for BTreeMap<String, T> {
+    const HAS_SPELLINGS: bool = T::HAS_SPELLINGS;
+
+    fn keep_spelling(value: &mut Value, known: &Value) {
+        crate::spelling::in_elements(value, known, &T::keep_spelling);
+    }
+
     fn declare() -> schema::Attribute {
         collection(T::declare(), Nesting::Map, Type::Map)
     }
@@ -173,6 +201,7 @@ fn collection(mut element: schema::Attribute, nesting: Nesting, wrap: fn(Box<Typ
     schema::Attribute { mode: Mode::Optional, ..element }
 }
 
+/// The declaration of a struct with these fields.
 pub fn nested(attributes: Attributes) -> schema::Attribute {
     schema::Attribute {
         nested: Some(Nested { attributes, ..Nested::default() }),
@@ -181,10 +210,12 @@ pub fn nested(attributes: Attributes) -> schema::Attribute {
     }
 }
 
+/// The fields of a struct, for `flatten`.
 pub fn attributes_of<T: Attribute>() -> Attributes {
     T::declare().nested.map(|nested| nested.attributes).unwrap_or_default()
 }
 
+/// For `#[tf(set)]`.
 pub fn as_set(attribute: &mut schema::Attribute) {
     if let Some(Type::List(element)) = &attribute.ty {
         attribute.ty = Some(Type::Set(element.clone()));
@@ -194,6 +225,7 @@ pub fn as_set(attribute: &mut schema::Attribute) {
     }
 }
 
+/// Declares an optional struct as the legacy SDK does: a list of at most one.
 pub fn as_list_of_one(attribute: &mut schema::Attribute) {
     attribute.max_items = Some(1);
     if let Some(nested) = &mut attribute.nested {
@@ -201,14 +233,17 @@ pub fn as_list_of_one(attribute: &mut schema::Attribute) {
     }
 }
 
+/// The value of such a list.
 pub fn list_of_one(value: Value) -> Value {
     Value::List(if value.is_null() { Vec::new() } else { vec![value] })
 }
 
+/// Null in place of an empty string.
 pub fn unless_blank(value: &Value) -> &Value {
     if value.as_str() == Some("") { &Value::Null } else { value }
 }
 
+/// Reads one field, and names it in the error.
 pub fn field<T: Convert>(name: &str, value: &Value) -> Result<T> {
     T::from_value(value).map_err(|error| error.at(name))
 }

@@ -20,22 +20,26 @@ pub(crate) fn from_wit(nodes: wit::Value) -> Value {
     nodes::assemble(nodes.into_iter().map(|node| convert_node!(node, WitNode => Node))).unwrap_or_default()
 }
 
+/// What `export!` lists.
 pub trait Catalog {
+    /// The resource types.
     fn resources() -> Vec<ResourceEntry>;
+    /// The data sources.
     fn data_sources() -> Vec<DataEntry>;
 }
 
+/// A resource type, with its Rust types erased.
 pub struct ResourceEntry {
-    names: &'static [&'static str],
-    schema: fn(&str) -> schema::Schema,
-    validate: fn(&str, Value) -> Result<()>,
-    plan: fn(Value, Value, &[String]) -> Result<wit::Amendments>,
-    create: fn(Value) -> Result<Value>,
-    read: fn(Value) -> Result<Value>,
-    update: fn(Value, Value, &[String]) -> Result<()>,
-    delete: fn(Value) -> Result<()>,
-    import: fn(Value) -> Result<Value>,
-    look_up: fn(Value) -> Result<Option<Value>>,
+    pub(crate) names: &'static [&'static str],
+    pub(crate) schema: fn(&str) -> schema::Schema,
+    pub(crate) validate: fn(&str, Value) -> Result<()>,
+    pub(crate) plan: fn(Value, Value, &[String]) -> Result<wit::Amendments>,
+    pub(crate) create: fn(Value) -> Result<Value>,
+    pub(crate) read: fn(Value) -> Result<Value>,
+    pub(crate) update: fn(Value, Value, &[String]) -> Result<()>,
+    pub(crate) delete: fn(Value) -> Result<()>,
+    pub(crate) import: fn(Value) -> Result<Value>,
+    pub(crate) look_up: fn(Value) -> Result<Option<Value>>,
     upgrade: fn(&str, u32, Value) -> Result<Value>,
 }
 
@@ -52,13 +56,29 @@ fn resource_schema<R: Resource>(name: &str) -> schema::Schema {
 fn read<R: Resource>(prior: Value) -> Result<Value> {
     let found = R::read(&Api::connect(&prior)?, view(&prior)?).map_err(|error| {
         // A 404 that follows an answer is about a part of the object, and must not cost it its place in the state.
-        let is_of_a_part =
-            error.is_gone() && error.status == Some(404) && crate::http::FIRST_STATUS.get() != Some(&404);
+        let is_of_a_part = error.is_gone() && error.status == Some(404) && crate::http::FIRST_STATUS.get() != Some(404);
         if is_of_a_part { Error { kind: crate::ErrorKind::Failed, ..error } } else { error }
     })?;
-    found.map(|state| state.to_value()).ok_or_else(|| Error::gone("the object does not exist"))
+    let mut state = found.ok_or_else(|| Error::gone("the object does not exist"))?.to_value();
+    R::keep_spellings(&mut state, &prior);
+    Ok(state)
 }
 
+fn plan<R: Resource>(prior: Value, mut planned: Value, changed: &[String]) -> Result<wit::Amendments> {
+    let mut respelled = planned.clone();
+    R::keep_spellings(&mut respelled, &prior);
+    let (kept, changed): (Vec<String>, Vec<String>) =
+        changed.iter().cloned().partition(|name| respelled[name] != planned[name] && respelled[name] == prior[name]);
+    kept.iter().for_each(|name| planned.set(name, prior[name].clone()));
+    let api = Api::connect(&planned)?;
+    let mut draft = Draft::<R>::new(prior, planned, &changed)?;
+    kept.iter().for_each(|name| draft.keep(name));
+    R::plan(&api, &mut draft)?;
+    let values = draft.values.into_iter().map(|(path, value)| (path, to_wit(&value))).collect();
+    Ok(wit::Amendments { values, replace: draft.replace })
+}
+
+/// The entry of a resource type.
 pub fn resource<R: Managed>() -> ResourceEntry {
     ResourceEntry {
         names: R::NAMES,
@@ -70,13 +90,7 @@ pub fn resource<R: Managed>() -> ResourceEntry {
             }
             Ok(())
         },
-        plan: |prior, planned, changed| {
-            let api = Api::connect(&planned)?;
-            let mut draft = Draft::<R>::new(prior, planned, changed)?;
-            R::plan(&api, &mut draft)?;
-            let values = draft.values.into_iter().map(|(path, value)| (path, to_wit(&value))).collect();
-            Ok(wit::Amendments { values, replace: draft.replace })
-        },
+        plan: plan::<R>,
         create: |planned| Ok(R::create(&Api::connect(&planned)?, &view(&planned)?)?.to_value()),
         read: read::<R>,
         update: |prior, planned, changed| {
@@ -89,10 +103,11 @@ pub fn resource<R: Managed>() -> ResourceEntry {
     }
 }
 
+/// A data source, with its Rust types erased.
 pub struct DataEntry {
-    names: &'static [&'static str],
-    schema: fn(&str) -> schema::Schema,
-    read: fn(Value) -> Result<Value>,
+    pub(crate) names: &'static [&'static str],
+    pub(crate) schema: fn(&str) -> schema::Schema,
+    pub(crate) read: fn(Value) -> Result<Value>,
 }
 
 /// The data source that reads a resource type by the fields that its `mirror_by` lists.
@@ -152,10 +167,12 @@ fn mirrored(resource: schema::Schema, arguments: &[&str]) -> schema::Schema {
     }
 }
 
+/// The entry of a data source or a mirror.
 pub fn data_source<D: Readable<Kind>, Kind>() -> DataEntry {
     D::entry()
 }
 
+/// Implements the WIT for a catalog.
 pub struct Exports<C>(PhantomData<C>);
 
 fn call<E, T>(entry: Option<E>, name: &str, run: impl FnOnce(E) -> Result<T>) -> Result<T, wit::Error> {

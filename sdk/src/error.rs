@@ -4,13 +4,16 @@ use crate::internal::bindings::tfwasm::plugin::types as wit;
 
 pub use wit::ErrorKind;
 
+/// A result whose error is usually an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. The host adds the resource type, the last call and the API's reply.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Error {
+    /// What the host is to make of it.
     pub kind: ErrorKind,
+    /// The cause and the remedy.
     pub message: String,
     /// The attribute at fault, such as `health_check.0.port`.
     pub attribute: Option<String>,
@@ -21,6 +24,7 @@ pub struct Error {
 }
 
 impl Error {
+    /// An ordinary failure.
     pub fn new(message: impl Into<String>) -> Error {
         Error { kind: ErrorKind::Failed, message: message.into(), attribute: None, status: None, code: None }
     }
@@ -30,18 +34,22 @@ impl Error {
         Error { kind: ErrorKind::Gone, ..Error::new(message) }
     }
 
+    /// Names the attribute at fault, so that Terraform shows its line.
     pub fn at(self, attribute: impl Into<String>) -> Error {
         Error { attribute: Some(attribute.into()), ..self }
     }
 
+    /// Adds the API's own name for the error.
     pub fn with_code(self, code: impl Into<String>) -> Error {
         Error { code: Some(code.into()), ..self }
     }
 
+    /// Whether the API said that the object does not exist.
     pub fn is_gone(&self) -> bool {
         self.kind == ErrorKind::Gone
     }
 
+    /// Whether the API's own name for the error is this.
     pub fn has_code(&self, code: &str) -> bool {
         self.code.as_deref() == Some(code)
     }

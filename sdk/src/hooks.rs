@@ -6,15 +6,19 @@ use tfwasm_model::schema::{self, Attributes};
 use tfwasm_model::{Type, Value};
 
 use crate::resource::Fields;
-use crate::{Convert, Result, Schema, host};
+use crate::{Convert, Patch, Result, Schema, host};
 
 /// An update in place.
 #[non_exhaustive]
 pub struct Change<R: Schema> {
+    /// The state.
     pub prior: R::Prior,
+    /// The arguments that it is to have.
     pub plan: R::Plan,
     /// Which fields differ by more than their spelling. A removed argument is among them.
     pub changed: R::Fields,
+    planned: Value,
+    changed_names: Vec<String>,
 }
 
 impl<R: Schema> Change<R> {
@@ -23,7 +27,14 @@ impl<R: Schema> Change<R> {
             prior: Convert::from_value(prior)?,
             plan: Convert::from_value(&planned.as_known())?,
             changed: Fields::flag(&|name| changed.iter().any(|changed| changed == name)),
+            planned: planned.clone(),
+            changed_names: changed.to_vec(),
         })
+    }
+
+    /// A JSON object of the arguments that have changed, for the body of a PATCH.
+    pub fn patch(&self) -> Patch {
+        Patch::new(&R::schema().attributes, &self.planned, &self.changed_names)
     }
 }
 
@@ -33,11 +44,13 @@ pub struct Draft<R: Schema> {
     pub prior: Option<R::Prior>,
     /// What is unknown reads as unset here.
     pub plan: R::Plan,
+    /// Which fields differ from the state by more than their spelling.
     pub changed: R::Fields,
     /// Which fields hold an unknown, at any depth.
     pub unknown: R::Fields,
-    /// The same state and plan untyped, for code that several types share.
+    /// The state untyped, for code that several types share.
     pub prior_value: Value,
+    /// The plan untyped, with its unknowns.
     pub plan_value: Value,
     pub(crate) values: Vec<(String, Value)>,
     pub(crate) replace: Vec<String>,
@@ -60,7 +73,7 @@ impl<R: Schema> Draft<R> {
     /// Whether the configuration sets this attribute, or may once it is known. `plan` cannot tell, since it holds
     /// the prior value of a computed argument that is left out.
     pub fn is_configured(&self, path: &str) -> bool {
-        crate::internal::bindings::tfwasm::plugin::planning::is_configured(path)
+        crate::imports::planning::is_configured(path)
     }
 
     /// Plans this value, which may be [`Value::Unknown`], for a computed attribute.
@@ -92,12 +105,13 @@ impl Report {
 
     /// The configuration as `validate` sees it. None while too little is known to judge.
     pub(crate) fn seen(&self, attributes: impl FnOnce() -> Attributes) -> Option<Cow<'_, Value>> {
-        match self.config.is_known() {
-            true => Some(Cow::Borrowed(&self.config)),
-            false => stand_in_object(&attributes(), &self.config).map(Cow::Owned),
+        if self.config.is_known() {
+            return Some(Cow::Borrowed(&self.config));
         }
+        object_with_placeholders(&attributes(), &self.config).map(Cow::Owned)
     }
 
+    /// Whether the value at this path is known yet.
     pub fn is_known(&self, path: &str) -> bool {
         !self.config.at(&path.into()).is_unknown()
     }
@@ -109,6 +123,7 @@ impl Report {
         }
     }
 
+    /// Warns of the value at this path.
     pub fn warn(&self, path: &str, message: impl AsRef<str>) {
         if self.is_known(path) {
             host::warn(path, message.as_ref());
@@ -116,16 +131,19 @@ impl Report {
     }
 }
 
-fn stand_in_object(attributes: &Attributes, object: &Value) -> Option<Value> {
-    attributes.iter().map(|(name, attribute)| Some((name.clone(), stand_in(attribute, &object[name])?))).collect()
+fn object_with_placeholders(attributes: &Attributes, object: &Value) -> Option<Value> {
+    attributes
+        .iter()
+        .map(|(name, attribute)| Some((name.clone(), with_placeholders(attribute, &object[name])?)))
+        .collect()
 }
 
-fn stand_in(attribute: &schema::Attribute, value: &Value) -> Option<Value> {
+fn with_placeholders(attribute: &schema::Attribute, value: &Value) -> Option<Value> {
     if value.is_known() {
         return Some(value.clone());
     }
     if let Some(nested) = &attribute.nested {
-        let object = |element| stand_in_object(&nested.attributes, element);
+        let object = |element| object_with_placeholders(&nested.attributes, element);
         return match value {
             Value::List(elements) => elements.iter().map(object).collect(),
             Value::Map(_) if nested.nesting == schema::Nesting::Single => object(value),

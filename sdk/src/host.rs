@@ -5,8 +5,7 @@ use std::time::Duration;
 use tfwasm_model::Value;
 
 use crate::dispatch::{from_wit, to_wit};
-use crate::internal::bindings::tfwasm::plugin::host as wit;
-use crate::internal::bindings::tfwasm::plugin::{deletion, plan_notes};
+use crate::imports::{deletion, host as wit, plan_notes};
 use crate::{Error, Result};
 
 /// The provider settings that the manifest marks visible.
@@ -41,6 +40,7 @@ pub fn back_off(attempt: u32, awaited: &str) -> Result<()> {
     wit::back_off(attempt, awaited).map_err(Error::from_wit)
 }
 
+/// Waits for a known time. A replay skips it, and Ctrl-C or a timeout ends it.
 pub fn sleep(time: Duration) -> Result<()> {
     wit::sleep(time.as_millis().try_into().unwrap_or(u32::MAX)).map_err(Error::from_wit)
 }
@@ -105,7 +105,7 @@ pub fn uuid() -> String {
     format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
 }
 
-/// Writes a line that `TF_LOG=DEBUG` shows.
+/// Writes a line that `tfwasm dev` and `TF_LOG=DEBUG` show.
 pub fn log(message: &str) {
     wit::log(message);
 }
@@ -117,4 +117,10 @@ pub fn warn(path: &str, message: &str) {
 
 pub(crate) fn refuse(path: &str, message: &str) {
     wit::report(wit::Severity::Error, Some(path), message);
+}
+
+/// Formats a line for [`host::log`](crate::host::log). A plugin has no standard output, so `println!` shows nowhere.
+#[macro_export]
+macro_rules! log {
+    ($($format:tt)*) => { $crate::host::log(&format!($($format)*)) };
 }

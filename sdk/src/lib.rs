@@ -1,6 +1,64 @@
-//! Write a tfwasm plugin in Rust. `docs/sdk.md` is the reference.
+//! Write a tfwasm plugin in Rust.
 //!
 //! Declare a struct with `#[derive(Schema)]`, implement [`Resource`] for it, and list it in [`export!`].
+//! [`testing`] runs it under `cargo test`. The manual's `docs/sdk.md` lists every `#[tf(...)]` option.
+//!
+//! ```
+//! use tfwasm_sdk::prelude::*;
+//!
+//! const NOTES: Service = Service::new("api").error_message("/message");
+//!
+//! pub struct Client;
+//!
+//! impl Api for Client {
+//!     fn connect(_: &Value) -> Result<Client> {
+//!         Ok(Client)
+//!     }
+//! }
+//!
+//! /// A short note.
+//! #[derive(Schema, serde::Deserialize)]
+//! #[tf(resource = "acme_note", import = "{id}")]
+//! pub struct Note {
+//!     text: String,
+//!     #[tf(computed, key)]
+//!     id: String,
+//! }
+//!
+//! impl Resource for Note {
+//!     type Api = Client;
+//!
+//!     fn create(_: &Client, plan: &NotePlan) -> Result<NoteKey> {
+//!         let note: Note = NOTES.post("/notes").json(&json!({ "text": plan.text })).fetch()?;
+//!         Ok(NoteKey { id: note.id })
+//!     }
+//!
+//!     fn read(_: &Client, prior: NotePrior) -> Result<Option<Note>> {
+//!         NOTES.get(path!("/notes/{}", prior.id)).find()
+//!     }
+//!
+//!     fn delete(_: &Client, prior: NotePrior) -> Result<()> {
+//!         NOTES.delete(path!("/notes/{}", prior.id)).ok().map(drop)
+//!     }
+//! }
+//!
+//! impl Update for Note {
+//!     fn update(_: &Client, change: &Change<Note>) -> Result<()> {
+//!         NOTES.patch(path!("/notes/{}", change.prior.id)).json(&change.patch()).ok().map(drop)
+//!     }
+//! }
+//!
+//! tfwasm_sdk::export! { resources: [Note] }
+//!
+//! # fn main() {
+//! let api = tfwasm_sdk::testing::Script::new();
+//! api.reply("POST /notes", 422, json!({ "message": "too long" }));
+//! let error = api.create::<Note>(json!({ "text": "Buy milk" })).unwrap_err();
+//! assert_eq!(error.message, "the API answered 422: too long");
+//! # }
+//! ```
+
+#![deny(missing_docs)]
 
 mod attribute;
 mod dispatch;
@@ -8,12 +66,28 @@ mod error;
 mod hooks;
 pub mod host;
 pub mod http;
+mod json;
+mod paging;
+mod patch;
 mod resource;
+mod spelling;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
+
+/// The host's functions, or under `cargo test` a script's.
+#[cfg(target_arch = "wasm32")]
+mod imports {
+    pub use crate::internal::bindings::tfwasm::plugin::{deletion, host, http, plan_notes, planning};
+}
+#[cfg(not(target_arch = "wasm32"))]
+use testing::imports;
 
 pub use attribute::{Attribute, Convert};
 pub use dispatch::Mirror;
 pub use error::{Error, ErrorKind, Result};
 pub use hooks::{Change, Draft, Report};
+pub use json::to_json;
+pub use patch::Patch;
 pub use resource::{Api, DataSource, LookUp, Resource, Schema, Update};
 pub use serde_json;
 pub use tfwasm_derive::{Attribute, Schema};
@@ -27,9 +101,9 @@ pub mod prelude {
     pub use serde_json::{Value as Json, json};
 
     pub use crate::host::{self, poll};
-    pub use crate::http::{self, Service};
+    pub use crate::http::{self, Paging, Service};
     pub use crate::{Api, Attribute, Change, Convert, DataSource, Draft, Error, LookUp, Mirror, Report};
-    pub use crate::{Resource, Result, Schema, Update, Value, bail, path};
+    pub use crate::{Resource, Result, Schema, Update, Value, bail, log, path};
 }
 
 /// What the macros expand to. Not for plugins to name.
@@ -41,20 +115,14 @@ pub mod internal {
     pub use crate::attribute::{as_list_of_one, as_set, attributes_of, field, list_of_one, nested, unless_blank};
     pub use crate::dispatch::{Catalog, DataEntry, Exports, ResourceEntry, data_source, resource};
     pub use crate::resource::{Fields, Managed};
+    pub use crate::spelling::{in_member, in_text, of_one};
 
     pub mod bindings {
-        wit_bindgen::generate!({ path: "../wit", pub_export_macro: true, export_macro_name: "export_plugin" });
+        wit_bindgen::generate!({ path: "wit", pub_export_macro: true, export_macro_name: "export_plugin" });
     }
 }
 
-/// Makes the listed types a plugin.
-///
-/// ```ignore
-/// tfwasm_sdk::export! {
-///     resources: [ip::Ip, volume::Volume],
-///     data_sources: [Mirror<volume::Volume>],
-/// }
-/// ```
+/// Makes the listed types a plugin: `export! { resources: [Ip, Volume], data_sources: [Mirror<Volume>] }`.
 #[macro_export]
 macro_rules! export {
     (resources: [$($resource:ty),* $(,)?] $(, data_sources: [$($source:ty),* $(,)?])? $(,)?) => {

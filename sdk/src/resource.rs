@@ -25,16 +25,24 @@ pub trait Schema: Convert {
     /// The arguments of its [`Mirror`](crate::Mirror).
     const MIRROR_BY: &[&str];
 
+    /// All that the struct declares.
     fn schema() -> schema::Schema;
+
+    /// As [`Attribute::keep_spelling`](crate::Attribute::keep_spelling).
+    #[doc(hidden)]
+    fn keep_spellings(_value: &mut Value, _known: &Value) {}
 }
 
+/// A struct with one flag for each field.
 pub trait Fields {
+    /// Sets each flag by its field's name.
     fn flag(is_flagged: &dyn Fn(&str) -> bool) -> Self;
 }
 
 /// A managed resource. It also implements [`Update`] if any argument changes in place, and [`LookUp`] if
 /// it has a natural key.
 pub trait Resource: Schema {
+    /// The client that each method is given.
     type Api: Api;
 
     /// Makes the object and waits until it is ready. If anything follows the request that makes it, call
@@ -77,14 +85,17 @@ pub trait Resource: Schema {
     }
 }
 
+/// A resource with an argument that changes in place.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has an argument that changes in place, but does not implement `Update`",
     note = "implement `Update`, or mark each argument `#[tf(replace)]`"
 )]
 pub trait Update: Resource {
+    /// Sends what has changed. The host then reads the object.
     fn update(api: &Self::Api, change: &Change<Self>) -> Result<()>;
 }
 
+/// A resource with a `natural_key`.
 #[diagnostic::on_unimplemented(message = "`{Self}` declares a `natural_key`, but does not implement `LookUp`")]
 pub trait LookUp: Resource {
     /// The object that already has the planned natural key, if there is one.
@@ -93,18 +104,23 @@ pub trait LookUp: Resource {
 
 /// Leads to `Update` and `LookUp` where the schema needs them, so that leaving one out does not compile.
 pub trait Managed: Resource {
+    /// [`Update::update`], if the type has it.
     fn update_in_place(_api: &Self::Api, _change: &Change<Self>) -> Result<()> {
         Ok(())
     }
 
+    /// [`LookUp::look_up`], if the type has it.
     fn find_by_key(_api: &Self::Api, _plan: &Self::Plan) -> Result<Option<Self::Key>> {
         Ok(None)
     }
 }
 
+/// A data source. For one that only reads a resource type, see [`Mirror`](crate::Mirror).
 pub trait DataSource: Schema {
+    /// The client that `read` is given.
     type Api: Api;
 
+    /// What the API has for these arguments.
     fn read(api: &Self::Api, query: Self::Plan) -> Result<Self>;
 
     /// As [`Resource::amend`].

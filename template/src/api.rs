@@ -8,6 +8,6 @@ pub struct Client {
 impl Api for Client {
     fn connect(_resource: &Value) -> Result<Client> {
         // The name of a service in tfwasm.toml, which has its address.
-        Ok(Client { service: Service::new("api") })
+        Ok(Client { service: Service::new("api").error_message("/error") })
     }
 }

@@ -49,7 +49,24 @@ impl Resource for Note {
 
 impl Update for Note {
     fn update(api: &Client, change: &Change<Note>) -> Result<()> {
-        let body = json!({ "text": change.plan.text, "pinned": change.plan.pinned });
-        api.service.patch(path!("/v1/notes/{}", change.prior.id)).json(&body).ok().map(drop)
+        api.service.patch(path!("/v1/notes/{}", change.prior.id)).json(&change.patch()).ok().map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tfwasm_sdk::testing::Script;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_an_error_in_the_words_of_the_api() {
+        let api = Script::new();
+        api.reply("POST /v1/notes", 422, json!({ "error": "too long" }));
+
+        let error = api.create::<Note>(json!({ "text": "Buy milk" })).unwrap_err();
+
+        assert_eq!(error.message, "the API answered 422: too long");
+        assert_eq!(api.sent()[0].json(), json!({ "text": "Buy milk", "pinned": false, "language": "en" }));
     }
 }

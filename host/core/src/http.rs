@@ -39,13 +39,26 @@ pub struct Unanswered {
 impl Request {
     /// The path and the encoded query.
     pub fn target(&self) -> String {
-        match self.query.is_empty() {
-            true => self.path.clone(),
-            false => {
-                let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish();
-                // Signing schemes and some servers do not read `+` as a space.
-                format!("{}?{}", self.path, query.replace('+', "%20"))
-            }
+        if self.query.is_empty() {
+            return self.path.clone();
+        }
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish();
+        // Signing schemes and some servers do not read `+` as a space.
+        format!("{}?{}", self.path, query.replace('+', "%20"))
+    }
+
+    /// The same request, sent where a redirect within the service says. None if the response is not one to follow.
+    pub fn redirected(&self, response: &Response, is_write: bool) -> Option<Request> {
+        let target = response.header("location")?;
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let query = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+        let moved = Request { path: path.into(), query, ..self.clone() };
+        match response.status {
+            301 | 307 | 308 => Some(moved),
+            // After a write, these two can mean "done; see there".
+            302 if !is_write => Some(moved),
+            303 if !is_write => Some(Request { method: "GET".into(), body: Vec::new(), ..moved }),
+            _ => None,
         }
     }
 }
@@ -53,6 +66,10 @@ impl Request {
 impl Response {
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
+    }
+
+    pub fn is_redirect(&self) -> bool {
+        (300..400).contains(&self.status) && self.status != 304
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {

@@ -14,6 +14,8 @@ pub const TRANSFER_BYTES: usize = 64 << 20;
 pub const BODY_BYTES: usize = 16 << 20;
 /// Longer than the two minutes for which some APIs hold a wait open.
 pub const REQUEST_TIME: Duration = Duration::from_secs(150);
+/// For one request.
+pub const REDIRECTS: usize = 5;
 /// Per operation: enough to poll for hours.
 pub const REQUESTS: usize = 10_000;
 /// All the bodies of one operation, which a recording holds in memory.

@@ -89,6 +89,9 @@ pub struct Inputs {
     pub planned: Value,
     #[serde(skip_serializing_if = "Value::is_empty")]
     pub settings: Value,
+    /// Of a plan: the object was imported, and has not been updated since.
+    #[serde(skip)]
+    pub is_imported: bool,
 }
 
 impl Inputs {
@@ -100,7 +103,7 @@ impl Inputs {
     pub fn map(&self, mut change: impl FnMut(&Value) -> Value) -> Inputs {
         let [id, prior, config, planned, settings] =
             [&self.id, &self.prior, &self.config, &self.planned, &self.settings].map(&mut change);
-        Inputs { id, prior, config, planned, settings }
+        Inputs { id, prior, config, planned, settings, is_imported: self.is_imported }
     }
 
     pub fn to_value(&self) -> Value {
@@ -152,6 +155,9 @@ pub struct Outcome {
     /// Of a plan: what the plugin wants its apply to know. None removes a note.
     #[serde(skip)]
     pub plan_notes: BTreeMap<String, Option<String>>,
+    /// Of a delete: the plugin said that the object is meant to stay.
+    #[serde(skip)]
+    pub is_left_in_place: bool,
 }
 
 impl Outcome {

@@ -19,9 +19,9 @@ pub async fn delete(session: &Arc<Session>, Inputs { prior, .. }: &Inputs) -> Ou
         }
         // A reported error must not cost the state.
         _ if session.has_reported_error() => return Outcome::of(prior.clone()),
-        // A delete that sends nothing only forgets the object, as a plugin may be told to.
-        Ok(()) if !session.has_written() => return Outcome::default(),
-        _ if session.is_left_in_place() || session.is_exhausted() => return Outcome::default(),
+        _ if session.is_left_in_place() => return Outcome { is_left_in_place: true, ..Outcome::default() },
+        _ if session.is_exhausted() => return Outcome::default(),
+        Ok(()) if !session.has_written() => return forgotten(session, prior).await,
         _ => {}
     }
     match wait_until_gone(session, prior).await {
@@ -35,6 +35,19 @@ pub async fn delete(session: &Arc<Session>, Inputs { prior, .. }: &Inputs) -> Ou
         }
         Err(failure) => kept(failure),
     }
+}
+
+/// A plugin may be told only to forget an object, so that is no error.
+async fn forgotten(session: &Arc<Session>, prior: &Value) -> Outcome {
+    if session.read(prior).await.is_err() || !session.has_asked() {
+        return Outcome::default();
+    }
+    let detail = format!(
+        "The plugin {} sent no request to delete it, so it has only left the state. Delete it by other means. If it is \
+         meant to stay, the plugin should say so with `leave_in_place`.",
+        session.route.plugin.name
+    );
+    Outcome::default().with(Diagnostic::warning(format!("A destroyed {} still exists", session.route.name), detail))
 }
 
 async fn wait_until_gone(session: &Arc<Session>, prior: &Value) -> Result<(), Failure> {

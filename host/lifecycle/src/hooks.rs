@@ -29,12 +29,35 @@ pub async fn validate(session: &Arc<Session>, config: &Value) -> Outcome {
 
 pub async fn plan(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     match try_plan(session, inputs).await {
-        Ok(Plan { planned, replace, is_relaxed }) => {
+        Ok(Plan { planned, mut replace, is_relaxed }) => {
+            let diagnostics =
+                if inputs.is_imported { spare_imported(session, inputs, &planned, &mut replace) } else { Vec::new() };
             let is_relaxed = is_relaxed || plan::has_inexact_number(&inputs.config);
-            Outcome { state: planned, replace, is_relaxed, ..Outcome::default() }
+            Outcome { state: planned, replace, diagnostics, is_relaxed, ..Outcome::default() }
         }
         Err(failure) => Outcome::of(inputs.prior.clone()).with(session.diagnose(failure)),
     }
+}
+
+/// An import cannot learn an argument that the API does not return, so a difference there is no reason to destroy.
+fn spare_imported(
+    session: &Session,
+    Inputs { prior, config, .. }: &Inputs,
+    planned: &Value,
+    replace: &mut Vec<Path>,
+) -> Vec<Diagnostic> {
+    let schema = session.schema();
+    let known = plan::unreturned::as_stored(&schema.attributes, prior, planned);
+    let certain = plan::finish(schema, prior, config, known.clone(), &[]).replace;
+    let is_spared = |path: &mut Path| !certain.contains(path) && known.at(path) != planned.at(path);
+    let warning = |path: Path| {
+        let detail = format!(
+            "The API does not tell `{path}`, so the import could not. The state takes it from the configuration, and the \
+             object stays as it is. If the object was made with another value, apply with -replace."
+        );
+        Diagnostic::warning(format!("An imported {} is taken on trust", session.route.name), detail).at(path)
+    };
+    replace.extract_if(.., is_spared).map(warning).collect()
 }
 
 async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }: &Inputs) -> Result<Plan, Failure> {

@@ -51,7 +51,7 @@ pub async fn settle(session: &Arc<Session>, inputs: &Inputs, planned: &Value) ->
         let again = settling.read().await?;
         reading = settling.wait(again, lag.min(SHORT_WAIT)).await?;
     }
-    if reading.has_failed() {
+    if reading.has_failed() && !settling.is_final(&reading) {
         reading = settling.wait(reading, session.lengthened(lag)).await?;
     }
     Ok(conclude(session, inputs.prior.is_null(), planned, reading))
@@ -99,6 +99,18 @@ impl Settling<'_> {
             }
             reading = self.read().await?;
         }
+    }
+
+    /// An argument that nothing can change has had its value from the start, so another value there is no lag.
+    fn is_final(&self, Reading { state, mismatches }: &Reading) -> bool {
+        let attributes = &self.session.schema().attributes;
+        let mut names =
+            mismatches.iter().filter(|mismatch| mismatch.is_error).filter_map(|mismatch| mismatch.path.steps().first());
+        names.any(|name| {
+            state[name].as_text().is_some()
+                && !state[name].is_zero()
+                && attributes.get(name).is_some_and(|fixed| fixed.replace)
+        })
     }
 
     /// Sends what did not take effect as an update, if it can change in place. False if that was not tried.
@@ -154,8 +166,8 @@ fn conclude(session: &Session, is_create: bool, planned: &Value, reading: Readin
     let findings = findings.join("\n");
     let summary = format!("{} is not as it was planned", session.route.name);
     let blame = format!(
-        "The plugin {} or the API is at fault, not your configuration. To report it, run again with TFWASM_RECORD=DIR and \
-         send that folder.",
+        "Check what you wrote, since an API may drop or change a value that it does not know. If that is right, the plugin {} \
+         or the API is at fault. To report it, run again with TFWASM_RECORD=DIR and send that folder.",
         session.route.plugin.name
     );
     let diagnostic = if !has_failed {

@@ -44,6 +44,10 @@ fn changed(schema: &Schema, Inputs { prior, planned, .. }: &Inputs) -> Vec<Strin
     }
     // At apply, all that is still unknown is the API's to choose.
     changed.retain(|name| !planned[name].is_unknown());
+    // What would replace an object reaches an update only after an import, and then changes just the state.
+    changed.retain(|name| {
+        !schema.attributes.get(name).is_some_and(|attribute| attribute.replace && !attribute.is_computed())
+    });
     changed
 }
 

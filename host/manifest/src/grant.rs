@@ -59,16 +59,22 @@ impl Grant {
         let words: Vec<&str> = self.operation.split(' ').collect();
         let (fits, example) = match style {
             Style::Rest => {
-                let methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
-                (
-                    matches!(words[..], [method, path] if methods.contains(&method) && path.starts_with('/')),
-                    "GET /things/{id}",
-                )
+                let is_method = |word: &str| {
+                    !word.is_empty() && word.chars().all(|letter| letter.is_ascii_uppercase() || letter == '-')
+                };
+                (matches!(words[..], [method, path] if is_method(method) && path.starts_with('/')), "GET /things/{id}")
             }
             Style::Action | Style::Target => (words.len() == 1 && self.query.is_empty(), "DescribeThings"),
             Style::Graphql => (matches!(words[..], ["query" | "mutation", _]) && self.query.is_empty(), "query thing"),
         };
         ensure!(fits, "this service's grants look like \"read {example}\"");
+        ensure!(!matches!(words[0], "CONNECT" | "TRACE"), "{} is no call to an API, and cannot be granted", words[0]);
+        for part in words.last().into_iter().flat_map(|path| path.split('/')).filter(|part| part.contains(['{', '}'])) {
+            ensure!(
+                part.starts_with('{') && part.matches('{').count() == 1 && part.matches('}').count() == 1,
+                "`{part}` would match no request. A name in braces starts its part of the path, and only text follows it"
+            );
+        }
         let changes = matches!(words[0], "mutation" | "PUT" | "PATCH" | "DELETE");
         ensure!(
             !changes || self.access != Access::Read,

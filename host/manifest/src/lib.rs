@@ -11,7 +11,7 @@ mod service;
 pub mod settings;
 pub mod world;
 
-pub use auth::{Auth, HeaderAuth};
+pub use auth::{Auth, BasicAuth, ClientCredentials, HeaderAuth, QueryAuth, Schemes};
 pub use grant::{Access, Grant};
 pub use manifest::{Manifest, PluginEntry, is_plain_name};
 pub use service::{NotFound, Rate, Retry, Service, Span, Style};

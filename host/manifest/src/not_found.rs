@@ -41,9 +41,12 @@ pub fn confirms(service: &Service, answer: &Response) -> bool {
 }
 
 /// Each `{name}` of a granted path, with its text in the request, still encoded.
-pub fn path_parameters<'a>(granted: &'a str, path: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    granted.split('/').zip(path.split('/')).filter_map(|(pattern, segment)| {
-        let (name, suffix) = pattern.strip_prefix('{')?.split_once('}')?;
-        Some((name, segment.strip_suffix(suffix)?))
-    })
+fn path_parameters<'a>(granted: &'a str, path: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    // Past a name that may span segments, the two no longer line up.
+    granted.split('/').take_while(|pattern| !pattern.contains("*}")).zip(path.split('/')).filter_map(
+        |(pattern, segment)| {
+            let (name, suffix) = pattern.strip_prefix('{')?.split_once('}')?;
+            Some((name, segment.strip_suffix(suffix)?))
+        },
+    )
 }

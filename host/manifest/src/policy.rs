@@ -73,13 +73,17 @@ pub fn judge<'a>(manifest: &'a Manifest, plugin: &str, request: &Request) -> Res
             segments.extend(trimmed.map(|_| String::new()));
             let fitting = grants().filter(|grant| fits(grant, request, &segments));
             if segments.iter().any(|segment| has_slash(segment)) && fitting.clone().next().is_none() {
-                return Err("a name in its path holds a slash, which servers may take for a separator. If this one \
-                            does not, write that part of the grant as {name*}"
-                    .into());
+                return Err(
+                    "a name in its path holds a slash, which servers may take for a separator. To allow that, \
+                            write that part of the grant as {name*}"
+                        .into(),
+                );
             }
             // The most literal pattern is the one that a server routes to.
-            let best =
-                fitting.min_by_key(|grant| (grant.operation.matches('{').count(), std::cmp::Reverse(grant.access)));
+            let best = fitting.min_by_key(|grant| {
+                let counts = ["*}", "{"].map(|mark| grant.operation.matches(mark).count());
+                (counts, std::cmp::Reverse(grant.access))
+            });
             let names: Vec<&str> = request.query.iter().map(|(name, _)| name.as_str()).collect();
             let asked = format!(
                 "{} {}{}{}",
@@ -166,18 +170,29 @@ fn has_slash(segment: &str) -> bool {
 
 fn fits(grant: &Grant, request: &Request, segments: &[String]) -> bool {
     let Some((method, pattern)) = grant.operation.split_once(" /") else { return false };
-    let fits_segment = |(pattern, (raw, decoded)): (&str, (&str, &String))| match pattern.split_once('}') {
-        // A colon starts a custom method, as in `{name}:start`.
-        Some((parameter, suffix)) if pattern.starts_with('{') => {
-            (parameter.ends_with('*') || !has_slash(decoded))
-                && raw.strip_suffix(suffix).is_some_and(|name| !name.is_empty() && !name.contains(':'))
+    if method != request.method || !request.query.iter().all(|(name, _)| grant.query.contains(name)) {
+        return false;
+    }
+    // For each count of segments, whether the parts of the pattern so far match exactly those.
+    let mut matched = vec![false; segments.len() + 1];
+    matched[0] = true;
+    for part in pattern.split('/') {
+        let parameter = part.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        let spans = parameter.is_some_and(|(name, _)| name.ends_with('*'));
+        let (mut next, mut may_start) = (vec![false], false);
+        for (position, (raw, decoded)) in request.path.split('/').skip(1).zip(segments).enumerate() {
+            // A colon starts a custom method, as in `{name}:start`.
+            let is_name = |text: &str| !text.is_empty() && !text.contains(':') && (spans || !has_slash(decoded));
+            may_start |= matched[position];
+            next.push(
+                may_start
+                    && parameter.map_or(part == decoded, |(_, suffix)| raw.strip_suffix(suffix).is_some_and(is_name)),
+            );
+            may_start &= spans && is_name(raw);
         }
-        _ => pattern == decoded,
-    };
-    method == request.method
-        && pattern.split('/').count() == segments.len()
-        && pattern.split('/').zip(request.path.split('/').skip(1).zip(segments)).all(fits_segment)
-        && request.query.iter().all(|(name, _)| grant.query.contains(name))
+        matched = next;
+    }
+    matched.get(segments.len()) == Some(&true)
 }
 
 fn check_posted(request: &Request, path: &str, content_type: &str) -> Result<(), String> {

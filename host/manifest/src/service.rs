@@ -1,5 +1,6 @@
 //! The `[services]` of a manifest.
 
+use crate::auth::Schemes;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -28,9 +29,13 @@ pub struct Service {
     pub url: Option<String>,
     /// Settings (`endpoints.ec2`) and variables (`$AWS_ENDPOINT_URL`) that replace it; the first set wins.
     pub url_from: Vec<String>,
+    /// A path below the URL, such as `/api/v1`, that grants and requests leave out.
+    pub base_path: String,
     pub style: Style,
     /// For the `target` style: what comes before the operation's name.
     pub target_prefix: Option<String>,
+    /// Takes the place of the provider's `[auth]`.
+    pub authentication: Option<Schemes>,
     /// What the authentication scheme needs to know about this service.
     pub auth: BTreeMap<String, String>,
     /// Headers that a plugin may set, besides `content-type` and `accept`.
@@ -111,6 +116,10 @@ impl Service {
                 "`url` is {url:?}, and must start with https:// or http://"
             );
         }
+        let is_path = self.base_path.starts_with('/')
+            && !self.base_path.ends_with('/')
+            && !self.base_path.contains(['?', '#', '{']);
+        ensure!(self.base_path.is_empty() || is_path, "`base_path` is {:?}. Write it as /api/v1", self.base_path);
         for rate in &self.rate {
             ensure!(rate.per_second >= 0.001 && rate.burst > 0, "`per_second` and `burst` must be above zero");
         }

@@ -80,6 +80,16 @@ impl Settings {
         non_blank(self.get(name).as_str()?)
     }
 
+    /// Spaces may be part of a password. The line break at the end of a file is not.
+    pub fn password(&self, name: &str) -> Option<&str> {
+        let text = self.get(name).as_str()?;
+        let variables = self.manifest.environment.get(name).into_iter().flatten();
+        let mut untrimmed =
+            variables.filter_map(|variable| self.variables.get(variable)).filter(|raw| raw.trim() == text);
+        let exact = untrimmed.next().filter(|_| self.block[name].is_empty()).map_or(text, String::as_str);
+        Some(exact.trim_end_matches(['\r', '\n'])).filter(|exact| !exact.trim().is_empty())
+    }
+
     pub fn flag(&self, name: &str) -> bool {
         self.get(name).as_text().is_some_and(|text| text == "true")
     }

@@ -7,7 +7,6 @@ use tfwasm_core::diagnostic::{Failure, FailureKind};
 use tfwasm_core::http::Request;
 use tfwasm_core::secrets::holds_credential_placeholder;
 use tfwasm_manifest::Style;
-use tfwasm_manifest::not_found::path_parameters;
 use tfwasm_manifest::world::Call;
 use tfwasm_model::Value;
 
@@ -47,7 +46,7 @@ impl Object {
         Some(Object {
             service: (service.clone(), region.clone()),
             path: path.clone(),
-            parameters: path_parameters(granted, path).count(),
+            parameters: granted.matches('{').count(),
             is_single: granted.ends_with('}'),
         })
     }

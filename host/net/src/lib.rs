@@ -3,6 +3,7 @@
 pub mod auth;
 mod credentials;
 mod echoes;
+mod links;
 mod live;
 mod network;
 mod rate;

@@ -1,5 +1,6 @@
 //! The real world, for one operation.
 
+use crate::links;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
@@ -13,7 +14,7 @@ use tfwasm_core::secrets::Secrets;
 use tfwasm_core::text::excerpt;
 use tfwasm_manifest::retry::{self, Budget};
 use tfwasm_manifest::world::{Call, World};
-use tfwasm_manifest::{Access, not_found};
+use tfwasm_manifest::{Access, Style, not_found};
 use tfwasm_model::Value;
 use tfwasm_system::timing::{self, Deadline};
 
@@ -93,6 +94,16 @@ impl Live {
         let given = self.given_credentials(call.secrets);
         if let Ok(response) = &mut sent {
             let original = network.transport.credentials().conceal_in_response(response, &given);
+            if ["location", "link"].iter().any(|name| response.header(name).is_some()) {
+                // A write that has its answer must not fail for this, and the address was known a moment ago.
+                let base_url = network.base_url(call.service, request).await.unwrap_or_default();
+                let is_listed = call.service.response_headers.iter().any(|name| name.eq_ignore_ascii_case("location"));
+                let as_it_came =
+                    response.headers.get_key_value("location").filter(|_| is_listed && !response.is_redirect());
+                let as_it_came = as_it_came.map(|(name, value)| (name.clone(), value.clone()));
+                links::localise(&base_url, request, response);
+                response.headers.extend(as_it_came);
+            }
             if let Some(original) = original.filter(|_| response.is_success()) {
                 self.echoes.lock().learn(call, &original, &response.body);
             }
@@ -123,8 +134,8 @@ impl Live {
         }
     }
 
-    async fn renews(&self, sent: &Sent, signed: Instant) -> bool {
-        match (&self.network.scheme, sent) {
+    async fn renews(&self, call: &Call<'_>, sent: &Sent, signed: Instant) -> bool {
+        match (self.network.scheme_of(&call.request.service), sent) {
             (Some(scheme), Ok(refusal)) if (400..500).contains(&refusal.status) => {
                 scheme.renew_after(refusal, signed).await
             }
@@ -186,7 +197,7 @@ impl Exchange<'_> {
 impl Attempts for Exchange<'_> {
     async fn send(&mut self) -> Result<Sent, Failure> {
         let (sent, signed) = self.live.attempt(self.call, self.request).await?;
-        if self.has_renewed || !self.live.renews(&sent, signed).await {
+        if self.has_renewed || !self.live.renews(self.call, &sent, signed).await {
             return Ok(sent);
         }
         self.has_renewed = true;
@@ -223,9 +234,9 @@ fn conclude(call: &Call, sent: Sent) -> Result<Response, Failure> {
     let description = describe(call, &sent);
     let mut response =
         sent.map_err(|_| Failure::new(format!("{description}. Check the endpoint, the network and any proxy.")))?;
-    if (300..400).contains(&response.status) && response.status != 304 {
+    if response.is_redirect() && (response.header("location").is_none() || call.service.style != Style::Rest) {
         let description = format!(
-            "{description}\nThat is a redirect, which tfwasm does not follow. Set the endpoint to the API's own address."
+            "{description}\nThat redirect leads out of the service, where tfwasm sends no credential. Set the endpoint to the API's own address."
         );
         // These two can mean "done; see there".
         let may_have_acted = call.access != Access::Read && matches!(response.status, 302 | 303);
@@ -240,10 +251,9 @@ fn conclude(call: &Call, sent: Sent) -> Result<Response, Failure> {
             Failure::new(description)
         });
     }
-    let shown = call.service.response_headers.iter().chain(&call.service.request_id);
-    response
-        .headers
-        .retain(|name, _| name == "content-type" || shown.clone().any(|listed| listed.eq_ignore_ascii_case(name)));
+    let listed = call.service.response_headers.iter().chain(&call.service.request_id).map(String::as_str);
+    let shown = listed.chain(["content-type", "link"]).chain(response.is_redirect().then_some("location"));
+    response.headers.retain(|name, _| shown.clone().any(|listed| listed.eq_ignore_ascii_case(name)));
     Ok(response)
 }
 

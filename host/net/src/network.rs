@@ -1,5 +1,6 @@
 //! Turns a plugin's request into one that can be sent.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,7 +17,9 @@ use crate::transport::Transport;
 pub struct Network {
     pub(crate) manifest: Arc<Manifest>,
     pub settings: Settings,
-    pub(crate) scheme: Option<Box<dyn Scheme>>,
+    scheme: Option<Box<dyn Scheme>>,
+    /// Of the services that have their own.
+    own_schemes: BTreeMap<String, Option<Box<dyn Scheme>>>,
     pub(crate) transport: Transport,
     pub(crate) rates: Rates,
 }
@@ -24,8 +27,19 @@ pub struct Network {
 impl Network {
     pub async fn open(manifest: Arc<Manifest>, mut settings: Settings) -> Result<Network> {
         let scheme = auth::open(&manifest.auth, &mut settings).await?;
+        let mut own_schemes = BTreeMap::new();
+        for (name, service) in &manifest.services {
+            if let Some(schemes) = &service.authentication {
+                own_schemes.insert(name.clone(), auth::open(schemes, &mut settings).await?);
+            }
+        }
+        auth::choice::warn_of_unused(&manifest, &mut settings);
         let transport = Transport::new(manifest.clone(), settings.clone());
-        Ok(Network { manifest, settings, scheme, transport, rates: Rates::default() })
+        Ok(Network { manifest, settings, scheme, own_schemes, transport, rates: Rates::default() })
+    }
+
+    pub(crate) fn scheme_of(&self, service: &str) -> Option<&dyn Scheme> {
+        self.own_schemes.get(service).unwrap_or(&self.scheme).as_deref()
     }
 
     /// A setting that is not known yet could name another account, so nothing is sent without it.
@@ -48,7 +62,7 @@ impl Network {
         }
     }
 
-    async fn base_url(&self, name: &str, target: Target<'_>) -> Result<String> {
+    async fn address(&self, name: &str, target: Target<'_>) -> Result<String> {
         if let Some((source, url)) =
             target.service.url_from.iter().find_map(|source| Some((source, self.settings.look_up(source)?)))
         {
@@ -74,6 +88,21 @@ impl Network {
         }
     }
 
+    /// What the request's path follows. A user's URL may have the base path already.
+    pub(crate) async fn base_url(&self, service: &Service, request: &Request) -> Result<String> {
+        let address = self.address(&request.service, self.target(service, request)).await?;
+        let address = address.trim_end_matches('/');
+        Ok(format!(
+            "{}{}",
+            address.strip_suffix(&service.base_path).filter(|rest| !rest.ends_with('/')).unwrap_or(address),
+            service.base_path
+        ))
+    }
+
+    fn target<'a>(&'a self, service: &'a Service, request: &'a Request) -> Target<'a> {
+        Target { service, region: request.region.as_deref().or(self.settings.text("region")) }
+    }
+
     /// The request as it goes on the wire, signed.
     pub(crate) async fn prepare(
         &self,
@@ -82,15 +111,14 @@ impl Network {
         products: &[String],
     ) -> Result<reqwest::Request> {
         self.check_known()?;
-        let region = request.region.as_deref().or(self.settings.text("region"));
+        let target = self.target(service, request);
         // Only a catalog can vouch for a region that is not a DNS label.
-        if let Some(region) = region.filter(|region| !policy::is_dns_label(region) && !self.manifest.auth.has_catalog())
+        if let Some(region) =
+            target.region.filter(|region| !policy::is_dns_label(region) && !self.manifest.auth.has_catalog())
         {
             bail!("{region:?} is not the name of a region, which has only letters, digits and hyphens.");
         }
-        let target = Target { service, region };
-        let url =
-            format!("{}{}", self.base_url(&request.service, target).await?.trim_end_matches('/'), request.target());
+        let url = self.base_url(service, request).await? + &request.target();
         let mut builder = self.transport.request(request.method.parse()?, &url)?.body(request.body.clone());
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
@@ -99,7 +127,7 @@ impl Network {
             builder = builder.header(http::header::CONTENT_LENGTH, 0);
         }
         let mut prepared = builder.header(http::header::USER_AGENT, self.transport.user_agent(products)).build()?;
-        if let Some(scheme) = &self.scheme {
+        if let Some(scheme) = self.scheme_of(&request.service) {
             scheme.sign(&self.transport, target, &mut prepared).await?;
         }
         Ok(prepared)

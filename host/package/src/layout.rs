@@ -17,6 +17,8 @@ use crate::source::Source;
 
 const FORMAT: u32 = 2;
 pub const INDEX: &str = "tfwasm.json";
+/// An empty file in the package of `tfwasm dev`.
+pub const SHOWS_LOGS: &str = "shows-logs";
 const MANIFEST: &str = "tfwasm.toml";
 const NATIVE_SCHEMA: &str = "native-schema.pb";
 const NATIVE_IDENTITIES: &str = "native-identities.pb";
@@ -144,6 +146,7 @@ impl Package {
             let mut package = Package::assemble(manifest, index.plugins.into_iter().map(plugin).collect())?;
             package.route_only(&index.routed);
             package.overlay = index.native.map(|native| Overlay { native, folder: folder.into() });
+            package.shows_logs = folder.join(SHOWS_LOGS).exists();
             anyhow::Ok(package)
         };
         read().with_context(|| {

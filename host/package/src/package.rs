@@ -64,11 +64,14 @@ pub struct Package {
     pub manifest: Arc<Manifest>,
     routes: BTreeMap<TypeKind, BTreeMap<String, Arc<Route>>>,
     pub overlay: Option<Overlay>,
+    /// Its plugins' log lines are shown as warnings.
+    pub shows_logs: bool,
 }
 
 impl Package {
     pub(crate) fn assemble(manifest: Arc<Manifest>, plugins: Vec<(Arc<Plugin>, Document)>) -> Result<Package> {
-        let mut package = Package { manifest: manifest.clone(), routes: BTreeMap::new(), overlay: None };
+        let mut package =
+            Package { manifest: manifest.clone(), routes: BTreeMap::new(), overlay: None, shows_logs: false };
         for (plugin, mut document) in plugins {
             let entry = manifest
                 .plugin(&plugin.name)

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 const MARKED: &[u8] = br#"{"tfwasm_plan":"#;
-const CONFIGURED: &str = "tfwasm_configured";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -58,18 +57,36 @@ fn members(stored: &[u8]) -> Option<Map<String, Json>> {
     }
 }
 
-/// The arguments with `warn_when_removed` that the last apply had.
-pub fn configured(stored: &[u8]) -> Vec<String> {
-    let packed = members(stored).and_then(|members| BASE64_STANDARD.decode(members.get(CONFIGURED)?.as_str()?).ok());
-    String::from_utf8_lossy(&packed.unwrap_or_default()).split_whitespace().map(String::from).collect()
+/// What is noted of an object from one command to the next.
+#[derive(Clone, Copy)]
+pub enum Noted {
+    /// The arguments with `warn_when_removed` that the last apply had.
+    Configured,
+    /// Any word, from its import until its first update.
+    Imported,
 }
 
-/// In base64, which the plugin framework requires of every member.
-pub fn with_configured(stored: Vec<u8>, names: &[&str]) -> Vec<u8> {
-    let Some(mut members) = members(&stored).filter(|_| configured(&stored) != names) else { return stored };
-    members.remove(CONFIGURED);
-    if !names.is_empty() {
-        members.insert(CONFIGURED.into(), BASE64_STANDARD.encode(names.join(" ")).into());
+impl Noted {
+    fn key(self) -> &'static str {
+        match self {
+            Noted::Configured => "tfwasm_configured",
+            Noted::Imported => "tfwasm_imported",
+        }
     }
-    serde_json::to_vec(&members).unwrap_or(stored)
+
+    pub fn words(self, stored: &[u8]) -> Vec<String> {
+        let packed =
+            members(stored).and_then(|members| BASE64_STANDARD.decode(members.get(self.key())?.as_str()?).ok());
+        String::from_utf8_lossy(&packed.unwrap_or_default()).split_whitespace().map(String::from).collect()
+    }
+
+    /// In base64, which the plugin framework requires of every member.
+    pub fn set(self, stored: Vec<u8>, words: &[&str]) -> Vec<u8> {
+        let Some(mut members) = members(&stored).filter(|_| self.words(&stored) != words) else { return stored };
+        members.remove(self.key());
+        if !words.is_empty() {
+            members.insert(self.key().into(), BASE64_STANDARD.encode(words.join(" ")).into());
+        }
+        serde_json::to_vec(&members).unwrap_or(stored)
+    }
 }

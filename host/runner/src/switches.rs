@@ -32,7 +32,7 @@ impl Runner {
             (None, None) => Mode::Live,
         };
         let journal = if matches!(mode, Mode::Replay(_)) { Journal::default() } else { Journal::of(name) };
-        let options = Options { guards_warn, redact, never_settles: false };
+        let options = Options { guards_warn, redact, never_settles: false, shows_logs: package.shows_logs };
         Ok(Runner::new(Provider::new(package, options, journal), mode))
     }
 

@@ -120,3 +120,8 @@ pub fn die_with_us(command: &mut tokio::process::Command) {
 
 #[cfg(not(target_os = "linux"))]
 pub fn die_with_us(_: &mut tokio::process::Command) {}
+
+/// Lets the program take this process's place, so that it gets Ctrl-C and gives the exit status. Returns only if it cannot.
+pub fn become_program(mut command: std::process::Command) -> std::io::Error {
+    std::os::unix::process::CommandExt::exec(&mut command)
+}

@@ -62,15 +62,11 @@ impl Call<'_> {
     pub fn pages(mut self, list: &str) -> Result<Vec<Xml>> {
         let (given, asked) =
             if self.client.dialect == Dialect::Ec2 { ("nextToken", "NextToken") } else { ("NextMarker", "Marker") };
-        let mut members = Vec::new();
-        loop {
+        http::pages(|next| {
+            next.into_iter().for_each(|next| self.parameters[asked] = next.into());
             let page = self.send()?;
-            members.extend_from_slice(page.list(list));
-            match page.get::<String>(given) {
-                Some(next) => self.parameters[asked] = next.into(),
-                None => return Ok(members),
-            }
-        }
+            Ok((page.list(list).to_vec(), page.get(given)))
+        })
     }
 
     fn request(&self) -> Request {

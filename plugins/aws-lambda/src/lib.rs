@@ -39,6 +39,7 @@ pub struct Permission {
     action: String,
     /// Who is allowed: a service such as `sns.amazonaws.com`, an account's id, an ARN in IAM, or `*`.
     #[tf(replace)]
+    #[tf(equivalent = is_same_principal)]
     principal: String,
     /// The organisation that the caller must belong to.
     #[tf(replace)]
@@ -79,15 +80,13 @@ fn is_same_principal(one: &str, other: &str) -> bool {
 impl Resource for Permission {
     type Api = Lambda;
 
-    /// An import may spell the function or the principal otherwise, and a replacement would interrupt the callers.
+    /// An import may spell the function otherwise, and a replacement would interrupt the callers.
     fn plan(_: &Lambda, draft: &mut Draft<Self>) -> Result<()> {
         let Some(prior) = &draft.prior else { return Ok(()) };
         let (old, new) = (&prior.function_name, &draft.plan.function_name);
         let is_same_function = old.starts_with("arn:") != new.starts_with("arn:")
             && function_and_qualifier(old) == function_and_qualifier(new);
-        if prior.principal.as_ref().is_some_and(|old| is_same_principal(old, &draft.plan.principal)) {
-            draft.keep("principal");
-        }
+
         if is_same_function {
             draft.keep("function_name");
         }
@@ -124,7 +123,7 @@ impl Resource for Permission {
             statement_id_prefix: Some(aws_core::name_prefix(&known.statement_id)),
             statement_id: known.statement_id,
             action: text(&statement["Action"]).unwrap_or_default(),
-            principal: if is_same_principal(&principal, &known.principal) { known.principal } else { principal },
+            principal,
             principal_org_id: equal("aws:PrincipalOrgID"),
             source_arn: text(&statement["Condition"]["ArnLike"]["AWS:SourceArn"]),
             source_account: equal("AWS:SourceAccount"),

@@ -63,15 +63,12 @@ fn candidates(query: &FoundZonePlan) -> Result<Vec<String>> {
             && zone.flag("Config/PrivateZone") == (query.private_zone || query.vpc_id.is_some())
     };
     let first_page = SERVICE.get("/2013-04-01/hostedzone");
-    let (mut ids, mut request) = (Vec::new(), first_page.clone());
-    loop {
+    http::pages(|marker| {
+        let request = marker.into_iter().fold(first_page.clone(), |request, marker| request.query("marker", marker));
         let page = api::send("ListHostedZones", request)?;
-        ids.extend(page.list("HostedZones").iter().filter(fits).map(|zone| zone.text("Id")));
-        match page.get::<String>("NextMarker").filter(|_| page.flag("IsTruncated")) {
-            Some(marker) => request = first_page.clone().query("marker", marker),
-            None => return Ok(ids),
-        }
-    }
+        let ids = page.list("HostedZones").iter().filter(fits).map(|zone| zone.text("Id")).collect();
+        Ok((ids, page.get("NextMarker").filter(|_| page.flag("IsTruncated"))))
+    })
 }
 
 /// The zone, if it has all else that the query asks for.

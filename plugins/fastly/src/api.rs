@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use tfwasm_sdk::http::{Request, Response, UrlPath};
 use tfwasm_sdk::prelude::*;
 
-pub const API: Service = Service::new("api");
+pub const API: Service = Service::new("api").error_message("/detail");
 
 /// The most operations that one batch of dictionary items or ACL entries may hold.
 const LARGEST_BATCH: usize = 1000;
@@ -140,22 +140,10 @@ impl Fastly {
 
     /// Every element of a list that comes in pages. None if it is that of a write-only dictionary.
     pub fn pages(&self, path: &UrlPath) -> Result<Option<Vec<Value>>> {
-        let mut listed = Vec::new();
-        for page in 1.. {
-            let response = API.get(path).query("page", page).query("per_page", 100).send()?;
-            if response.status == 400 && response.text().contains("write_only") {
-                return Ok(None);
-            }
-            // Only the first page can say that the whole list has gone.
-            let response = if page == 1 { response.ok()? } else { self.accepted(response)? };
-            let elements: Vec<Value> = response.json()?;
-            let is_last = elements.is_empty() || !response.header("link").is_some_and(|links| links.contains("next"));
-            listed.extend(elements);
-            if is_last {
-                break;
-            }
+        match API.get(path).query("page", 1).query("per_page", 100).all(Paging::link()) {
+            Err(error) if error.status == Some(400) && error.message.contains("write_only") => Ok(None),
+            listed => listed.map(Some),
         }
-        Ok(Some(listed))
     }
 
     pub fn send_batches(&self, path: &UrlPath, name: &str, operations: &[Json]) -> Result<()> {

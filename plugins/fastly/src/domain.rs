@@ -69,21 +69,12 @@ impl Update for Domain {
 }
 
 impl LookUp for Domain {
-    fn look_up(fastly: &Fastly, plan: &DomainPlan) -> Result<Option<DomainKey>> {
+    fn look_up(_: &Fastly, plan: &DomainPlan) -> Result<Option<DomainKey>> {
         let fqdn = plan.fqdn.to_ascii_lowercase();
         // The filter matches any part of a name.
         let search = API.get(DOMAINS).query("fqdn", &fqdn).query("limit", 100);
-        let mut page: Value = fastly.fetch(search.clone())?;
-        loop {
-            if let Some(found) =
-                page["data"].items().iter().find(|each| text(&each["fqdn"]).eq_ignore_ascii_case(&fqdn))
-            {
-                return DomainKey::from_value(found).map(Some);
-            }
-            match text(&page["meta"]["next_cursor"]) {
-                "" => return Ok(None),
-                cursor => page = fastly.fetch(search.clone().query("cursor", cursor))?,
-            }
-        }
+        let paging = Paging::cursor("cursor", "/meta/next_cursor").items("/data");
+        let found = search.first(paging, |each: &Value| text(&each["fqdn"]).eq_ignore_ascii_case(&fqdn))?;
+        found.as_ref().map(DomainKey::from_value).transpose()
     }
 }

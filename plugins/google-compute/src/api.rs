@@ -8,7 +8,7 @@ use tfwasm_sdk::ErrorKind;
 use tfwasm_sdk::http::{Request, UrlPath};
 use tfwasm_sdk::prelude::*;
 
-pub const COMPUTE: Service = Service::new("compute");
+pub const COMPUTE: Service = Service::new("compute").error_message("/error/message");
 /// How often a write is tried again because another writer changed the fingerprint.
 const RACES: u32 = 4;
 /// How often an operation is started again because another instance still has the disk or address.
@@ -81,13 +81,7 @@ fn not_gone(error: Error) -> Error {
 
 /// A refusal carries the API's words, since other calls may follow it, as when an instance is started again.
 fn submit(request: Request) -> Result<Operation> {
-    let response = request.query("requestId", host::uuid()).send()?;
-    let reason = response.json::<Json>().ok().and_then(|reply| reply["error"].optional("message"));
-    let explain = |mut error: Error| {
-        error.message = reason.map_or(error.message, |reason| format!("Compute Engine refused: {reason}"));
-        error
-    };
-    response.ok().map_err(explain)?.json()
+    request.query("requestId", host::uuid()).fetch()
 }
 
 /// Another instance may be giving the disk or address up in the same apply. The manifest retries the same refusal

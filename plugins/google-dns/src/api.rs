@@ -6,7 +6,7 @@ use serde::Deserialize;
 use tfwasm_sdk::http::{Request, UrlPath};
 use tfwasm_sdk::prelude::*;
 
-const DNS: Service = Service::new("dns");
+const DNS: Service = Service::new("dns").error_message("/error/message");
 const RACES: u32 = 4;
 
 /// The zone that a call is about: the resource itself, or the one that holds it.
@@ -78,14 +78,7 @@ impl Zone {
     }
 
     pub fn all_sets(&self) -> Result<Vec<Json>> {
-        let first = DNS.get(self.path().join("/rrsets"));
-        let (mut sets, mut request) = (Vec::new(), first.clone());
-        loop {
-            let page: Json = request.fetch()?;
-            sets.extend_from_slice(page.items("rrsets"));
-            let Some(token) = page.optional("nextPageToken") else { return Ok(sets) };
-            request = first.clone().query("pageToken", token);
-        }
+        DNS.get(self.path().join("/rrsets")).all(Paging::cursor("pageToken", "/nextPageToken").items("/rrsets"))
     }
 
     /// Makes an atomic change. A deletion must match the live set, and an addition must not exist.

@@ -64,19 +64,16 @@ impl Cloud {
     }
 
     pub fn groups_named(&self, name: &str) -> Result<Vec<String>> {
-        let mut ids: Vec<String> = Vec::new();
-        loop {
-            let request = self.neutron.get("/security-groups").query("name", name).query("fields", "id");
-            let response = ids.last().into_iter().fold(request, |request, last| request.query("marker", last)).ok()?;
+        let first = self.neutron.get("/security-groups").query("name", name).query("fields", "id");
+        http::pages(|marker| {
+            let response =
+                marker.into_iter().fold(first.clone(), |request, last| request.query("marker", last)).ok()?;
             let links = response.json::<Json>()?["security_groups_links"].as_array().cloned().unwrap_or_default();
-            let mut page: Vec<Identified> = member(response, "security_groups")?;
-            page.retain(|group| !ids.contains(&group.id));
-            let is_last = page.is_empty() || links.iter().all(|link| link["rel"] != "next");
-            ids.extend(page.into_iter().map(|group| group.id));
-            if is_last {
-                return Ok(ids);
-            }
-        }
+            let page: Vec<Identified> = member(response, "security_groups")?;
+            let ids: Vec<String> = page.into_iter().map(|group| group.id).collect();
+            let next = ids.last().filter(|_| links.iter().any(|link| link["rel"] == "next")).cloned();
+            Ok((ids, next))
+        })
     }
 
     pub fn delete_rule(&self, id: &str) -> Result<()> {

@@ -96,16 +96,12 @@ impl Resource for Group {
 }
 
 impl Update for Group {
-    fn update(cloud: &Cloud, Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
+    fn update(cloud: &Cloud, change @ Change { prior, plan, changed, .. }: &Change<Self>) -> Result<()> {
         // Neutron refuses some fields even unchanged: the default group's name, or `stateful` while ports use it.
-        if changed.name || changed.description || changed.stateful {
-            let fields = json!({
-                "name": changed.name.then_some(&plan.name),
-                "description": changed.description.then(|| plan.description.clone().unwrap_or_default()),
-                "stateful": plan.stateful.filter(|_| changed.stateful),
-            });
+        let fields = change.patch().only(&["name", "description", "stateful"]).clearing_with_zeros();
+        if !fields.is_empty() {
             let request = cloud.neutron.put(path!("/security-groups/{}", prior.id));
-            request.json(&wrapped("security_group", fields)).ok()?;
+            request.json(&json!({ "security_group": fields })).ok()?;
         }
         if changed.tags {
             let live = cloud.group(&prior.id)?;

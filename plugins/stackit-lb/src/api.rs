@@ -3,7 +3,7 @@
 use tfwasm_sdk::http::{Request, UrlPath};
 use tfwasm_sdk::prelude::*;
 
-const API: Service = Service::new("loadbalancer");
+const API: Service = Service::new("loadbalancer").error_message("/message");
 
 pub struct Project {
     id: String,

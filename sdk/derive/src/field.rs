@@ -16,7 +16,7 @@ const GRAMMAR: Grammar = Grammar {
     valued: "rename default default_from generate prefix_from replace_when changes_with applies_when allowed_when \
              required_when filled_when unsupported no_effect deprecated renamed_from equivalence store one_of min max \
              min_length max_length pattern format min_items max_items conflicts_with requires exactly_one_of \
-             refuse_when warn_when_removed",
+             refuse_when warn_when_removed equivalent",
 };
 
 const CONTRADICTIONS: [(&str, &str); 7] = [
@@ -115,6 +115,28 @@ impl Field {
         }
     }
 
+    /// Whether it, or a field inside it, has an `equivalent` function.
+    pub fn has_spellings(&self) -> TokenStream {
+        let (ty, has_own) = (&self.ty, self.has("equivalent"));
+        if has_own { quote!(true) } else { quote!(<#ty as ::tfwasm_sdk::Attribute>::HAS_SPELLINGS) }
+    }
+
+    /// A statement that gives this field of the object `value` its spelling in `known`.
+    pub fn keep_spelling(&self) -> TokenStream {
+        let Field { name, ty, .. } = self;
+        let (member, internal) = (quote!(value.at_mut(&#name.into())), quote!(::tfwasm_sdk::internal));
+        let statement = match self.options.values("equivalent").next() {
+            Some(is_same) => quote_spanned!(is_same.span()=> #internal::in_text(#member, &known[#name], #is_same);),
+            None if self.has("flatten") => quote!(#internal::in_member::<#ty>(Some(value), known);),
+            None if self.is_list_of_one() => {
+                quote!(#internal::in_member::<#ty>(#internal::of_one(#member), &known[#name]["0"]);)
+            }
+            None => quote!(#internal::in_member::<#ty>(#member, &known[#name]);),
+        };
+        let is_needed = self.has_spellings();
+        quote!(if const { #is_needed } { #statement })
+    }
+
     /// A statement that adds its default to the map `entries`.
     pub fn default(&self) -> TokenStream {
         let Field { name, ty, .. } = self;
@@ -207,6 +229,10 @@ impl Field {
         let variant = |name: &str| format_ident!("{}", name.to_upper_camel_case(), span = value.span());
         Ok(match name.as_str() {
             "rename" => quote!(),
+            "equivalent" if matches!(self.base().as_str(), "String" | "Vec" | "BTreeMap") => quote!(),
+            "equivalent" => {
+                return Err(Error::new_spanned(value, "`equivalent` is for a `String`, or a collection of them"));
+            }
             "default" => {
                 self.check_default(value)?;
                 quote_spanned!(value.span()=> attribute.default = ::tfwasm_sdk::Value::from(#value);)

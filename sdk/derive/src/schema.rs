@@ -26,6 +26,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let declarations: Vec<_> = fields.iter().map(|field| field.declare(siblings)).collect::<Result<_>>()?;
     let conversions = views::conversions(ident, &fields.iter().map(|field| (field, false)).collect::<Vec<_>>());
     let defaults = fields.iter().map(Field::default);
+    let (has_spellings, spellings) = (fields.iter().map(Field::has_spellings), fields.iter().map(Field::keep_spelling));
     let top_level = match options.text("resource")?.or(options.text("data_source")?) {
         Some(name) => top_level(input, name, &options, &fields)?,
         None if options.all().next().is_none() => quote!(),
@@ -45,6 +46,13 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 let mut attributes = schema::Attributes::new();
                 #(#declarations)*
                 ::tfwasm_sdk::internal::nested(attributes)
+            }
+
+            const HAS_SPELLINGS: bool = false #(|| #has_spellings)*;
+
+            #[allow(unused_variables)]
+            fn keep_spelling(value: &mut ::tfwasm_sdk::Value, known: &::tfwasm_sdk::Value) {
+                #(#spellings)*
             }
 
             #[allow(unused_mut)]
@@ -81,6 +89,10 @@ fn top_level(input: &DeriveInput, name: String, options: &Options, fields: &[Fie
             type Fields = #flags;
             const NAMES: &[&str] = &[#name #(, #aliases)*];
             const MIRROR_BY: &[&str] = &[#(#mirror_by),*];
+
+            fn keep_spellings(value: &mut ::tfwasm_sdk::Value, known: &::tfwasm_sdk::Value) {
+                <Self as ::tfwasm_sdk::Attribute>::keep_spelling(value, known);
+            }
 
             fn schema() -> ::tfwasm_sdk::schema::Schema {
                 ::tfwasm_sdk::schema::Schema {

@@ -1,4 +1,4 @@
-//! Runs a command beside a stand-in for the API, on loopback: `cargo run -p stand-in -- COMMAND...`.
+//! Runs a command beside a fake of the API, on loopback: `cargo run -p stand-in -- COMMAND...`.
 //!
 //! It stores JSON objects of any kind under `/v1/KIND`, and gives each an `id`, and a `url` if it has none. Make it
 //! follow your API's documents, not your plugin, or record from the real API instead.

@@ -64,7 +64,7 @@ class StandIn(Knobs):
             if tables["security-group"][rule["GroupId"]]["GroupName"] != "default"
         ]
 
-def handle(self, request: Request) -> Response:
+    def handle(self, request: Request) -> Response:
         self._served += 1
         request_id = str(uuid.UUID(digest(self._served)[:32]))
         service = rest.service_of(request)

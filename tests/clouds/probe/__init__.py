@@ -1,6 +1,6 @@
 """A small API for testing the host with the faulty plugins in tests/plugins. It stands in for no real cloud.
 
-    /v1/KIND[/ID]   REST: stores any JSON object, and fills in what `assigned` says. A list takes filters
+    /v1/KIND[/ID]   REST: stores any JSON object, and fills in what `assigned` says. A list takes filters and `page`
     /echo[/TEXT]    answers with the request, credential included, in several encodings; `?status=` sets the status
     /bytes/COUNT    that many bytes
     /scarce         nothing, but the manifest gives it a rate limit
@@ -22,6 +22,7 @@ from clouds.kit import Cloud, Request, Response, reply
 TOKEN = 'credential/Aa+Bb=Cc&Dd"credential-end'
 ISSUED = 'issued-key/Ee+Ff=Gg&Hh"issued-end'
 SESSION = 'session-key/Ii+Jj=Kk&Ll"session-end'
+PAGE = 2
 GRAPH = graphql.build_schema("type Query { count: Int } type Mutation { touch: Int, purge: Int }")
 
 Object = dict[str, Any]
@@ -43,6 +44,8 @@ def assigned(kind: str, given: Object, number: int) -> Object:
             return {"address": address}
         case "vault":
             return {"issued": ISSUED, "session": SESSION}
+        case _ if kind.startswith("account"):
+            return {"issued": f"0f1e2d3c4b5a69788796a5b4c3d2e1f{number}", "revision": 1}
         case "target_group":
             return {"ip_address_type": given.get("ip_address_type") or "ipv4"}
         case "instance":
@@ -89,8 +92,7 @@ class StandIn(Cloud):
             return reply(401, {"error": "Unauthorized"})
         match request.method, request.segments:
             case "GET", ["v1", kind]:
-                members = self.stored(kind).values()
-                return reply(200, [each for each in members if all(each.get(k) == v for k, v in request.query.items())])
+                return reply(200, self.listed(kind, request.query))
             case "POST", ["v1", kind]:
                 return self.create(kind, request.json())
             case _, ["v1", kind, id] if id in self.stored(kind):
@@ -108,12 +110,20 @@ class StandIn(Cloud):
                 return reply(200, result.formatted)
         return reply(404, {"error": "NotFound"})
 
+    def listed(self, kind: str, query: dict[str, str]) -> list[Object]:
+        page = query.pop("page", None)
+        found = [each for each in self.stored(kind).values() if all(each.get(k) == v for k, v in query.items())]
+        return found[(int(page) - 1) * PAGE : int(page) * PAGE] if page else found
+
     def create(self, kind: str, given: Object) -> Response:
         self.state.made += 1
         id = f"{kind}-{self.state.made:04}"
         given.pop("passphrase", None)
         self.stored(kind)[id] = {**given, **assigned(kind, given, self.state.made), "id": id}
-        return reply(201, self.stored(kind)[id])
+        made = reply(201, self.stored(kind)[id])
+        if kind.startswith("account"):
+            del self.stored(kind)[id]["issued"]
+        return made
 
     def member(self, request: Request, kind: str, id: str) -> Response:
         found = self.stored(kind)[id]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import clouds
 from e2e.host.support import TARGET, tfwasm
 from tasks.terraform import PROVIDERS, ROOT, Run
 
@@ -38,32 +39,89 @@ def blocks(page):
         yield language, dict(option.split("=", 1) for option in options), text
 
 
-def test_the_guide_works_as_it_is_written(tmp_path, machine):
-    folder, said = tmp_path, ""
-    for language, options, text in blocks(ROOT / "docs/guide.md"):
+def follow(page, folder, environment):
+    printed = ""
+    for language, options, text in blocks(page):
         if language == "sh":
-            said += shell(text + "pwd", folder, machine).ok().out
-            folder = Path(said.splitlines()[-1])
+            printed += shell(text + "pwd", folder, environment).ok().out
+            folder = Path(printed.splitlines()[-1])
         else:
             file = folder / options["file"]
             file.parent.mkdir(exist_ok=True)
-            file.write_text((file.read_text().partition(options["from"])[0] if "from" in options else "") + text)
+            file.write_text(text)
+    return printed
 
-    project = tmp_path / "acme"
-    assert "2 passed, 0 failed" in said and "Apply complete! Resources: 1 added" in said
-    page = project / "docs/resources/folder.md"
-    assert "- `colour` (String) The colour of its tab. One of `blue`, `green`, `red`." in page.read_text()
-    tfwasm("docs", "--check", cwd=project, environment=machine).ok()
 
-    source = project / "src/folder.rs"
-    source.write_text(source.read_text().replace(', "labels": plan.labels }', " }").replace("its tab", "its cover"))
-    tfwasm("build", cwd=project, environment=machine).ok()
+def test_the_guide_works_as_it_is_written_against_the_real_gitea(tmp_path, machine):
+    with clouds.load("gitea") as gitea:
+        environment, project = gitea.pointed_at_me(machine), tmp_path / "gitea"
+        printed = follow(ROOT / "docs/guide.md", tmp_path, environment)
+
+        assert "a_removed_description_is_cleared ... ok" in printed and 'sending {"name":"diary"}' in printed
+        assert any(request.query.get("page") == "2" for request in gitea.requests)
+        assert not any(gitea.token in file.read_text() for file in project.glob("scenarios/*/cassettes/*/*"))
+
+        def terraform(arguments):
+            return shell(f"terraform {arguments} -no-color", project / "scenarios/repository", environment).ok().text
+
+        terraform("apply -auto-approve")
+        gitea.ask("PATCH", "/repos/owner/notes", b'{"name": "moved"}')
+        gitea.ask("PATCH", "/repos/owner/songs", b'{"name": "tunes"}')
+        assert '"moved" -> "notes"' in terraform("plan")
+        terraform("destroy -auto-approve -refresh=false")
+        assert json.loads(gitea.ask("GET", "/user/repos").body) == []
+
+        # A former name leads to its repository, and is free all the same.
+        gitea.ask("POST", "/user/repos", b'{"name": "notes"}')
+        gitea.ask("PATCH", "/repos/owner/notes", b'{"name": "older"}')
+        terraform("apply -auto-approve")
+
+    source = project / "src/repository.rs"
+    source.write_text(source.read_text().replace(' "private": plan.private,', "").replace("its members", "friends"))
     checked = tfwasm("check", "--json", cwd=project, environment=machine)
     assert [(each["attribute"], each["fault"]) for each in json.loads(checked.out)["findings"]] == [
-        ("labels", "not_updated")
+        ("private", "not_sent")
     ]
     stale = tfwasm("docs", "--check", cwd=project, environment=machine)
-    assert (checked.code, stale.code) == (3, 3) and "docs/resources/folder.md" in stale.out
+    assert (checked.code, stale.code) == (3, 3) and "docs/resources/repository.md" in stale.out
+
+
+def test_no_command_uses_a_stale_component_and_none_holds_the_authors_paths(tmp_path, machine):
+    project = Path(machine["HOME"]) / "fresh"
+    project.parent.mkdir()
+    shell("tfwasm new fresh; cd fresh; tfwasm build; cargo test --lib", project.parent, machine).ok()
+    component = (project / "target/tfwasm/fresh.wasm").read_bytes()
+    assert not [name for name in ("HOME", "CARGO_HOME", "RUSTUP_HOME") if machine[name].encode() in component]
+
+    (project / "vendor/sdk/src/gone.rs").write_text("")
+    (project / "vendor/sdk/src/lib.rs").write_text("broken")
+    for command in ("test", "package ."):
+        shell(f"tfwasm {command}", project, machine).fails("its source has changed since it was built")
+
+    shell("tfwasm update-sdk; tfwasm test", project, machine).ok()
+    assert not (project / "vendor/sdk/src/gone.rs").exists()
+
+
+def test_reference_pages_keep_the_authors_examples_and_prose_and_name_the_real_source(tmp_path, built):
+    project = built.copy(tmp_path / "probe").parent
+    example = project / "examples/resources/probe_thing/resource.tf"
+    example.parent.mkdir(parents=True)
+    example.write_text('resource "probe_thing" "shown" {}')
+    built.run("docs", cwd=project).ok()
+    page = project / "docs/resources/thing.md"
+    page.write_text(page.read_text().replace("## Schema", "My own words.\n\n## Limits\n\n- `one`\n\n## Schema"))
+
+    built.run("docs", "--source", "acme/probe", cwd=project).ok()
+
+    assert all(part in page.read_text() for part in ('"shown"', "My own words.", "## Limits\n\n- `one`"))
+    assert 'source = "acme/probe"' in (project / "docs/index.md").read_text()
+    built.run("docs", "--source", "acme/probe", "--check", cwd=project).ok()
+
+
+def test_the_members_of_an_output_are_shown_as_read_only():
+    page = (ROOT / "docs/reference/aws/data-sources/lb.md").read_text()
+
+    assert "Nested Schema" in page and "Required:" not in page.partition("Nested Schema")[2]
 
 
 # Compiling Python is slow, so the one component also shows that WASI's sleep cannot hang a run.
@@ -98,11 +156,7 @@ def test_a_404_for_a_part_of_an_object_does_not_mean_that_the_object_is_gone(tmp
     also_a_part = f'let note = {read}?; api.service.get("/v1/notes/part").ok()?; Ok(note)'
     source.write_text(source.read_text().replace(read, also_a_part))
 
-    # The guide's test builds a `stand-in` in the same target folder.
-    package = tmp_path / "parts/stand-in/Cargo.toml"
-    package.write_text(package.read_text().replace("stand-in", "parts"))
-
-    said = shell("tfwasm build; cargo run -p parts -- tfwasm test --record", tmp_path / "parts", machine).out
+    said = shell("tfwasm build; cargo run -p stand-in -- tfwasm test --record", tmp_path / "parts", machine).out
 
     assert "the API answered 404" in said and "cannot find the object" not in said
 

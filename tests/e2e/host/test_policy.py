@@ -116,7 +116,7 @@ def test_no_write_passes_outside_create_update_and_delete(api, probe):
         return "".join(block("request", f"{during}_{style}", mode, during=during, **w) for style, w in WRITES.items())
 
     def refused(*steps):
-        phrase = "writes pass only in create, update and delete"
+        phrase = "writes are allowed only in create, update and delete"
         return {f"{step}_{style}": phrase for step in steps for style in WRITES}
 
     space = probe(writes("read"))

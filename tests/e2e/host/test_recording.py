@@ -102,9 +102,7 @@ def test_a_failure_replays_as_it_happened_without_its_waits(api, probe, tmp_path
     run = replayed.apply(TFWASM_REPLAY=str(tmp_path / "run"), TFWASM_WAIT_SCALE="1")
 
     assert "cassette" not in run.fails("AccessDenied", "Timed out").text
-
-
-assert replayed.instances() == recorded.instances()
+    assert replayed.instances() == recorded.instances()
 
 
 def test_a_bad_cassette_is_named_and_replay_never_falls_through(api, probe, tmp_path):

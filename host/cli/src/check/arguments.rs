@@ -1,5 +1,6 @@
 //! Changing an argument must change a request, in a create and in an update, whatever the other choices are.
 
+use crate::scenario::typed;
 use std::collections::BTreeSet;
 
 use tfwasm_core::codec::{ExtraKeys, conform};
@@ -7,14 +8,16 @@ use tfwasm_core::nested::{below, elements};
 use tfwasm_core::operation::{Inputs, Kind, Operation};
 use tfwasm_core::plan::compare::equivalent;
 use tfwasm_core::plan::for_plugin;
-use tfwasm_model::schema::Attribute;
+use tfwasm_model::schema::{Attribute, along, versioned_by};
 use tfwasm_model::{Path, Value};
 
 use super::samples;
 use super::stage::{Run, Script};
 use super::{Case, FindingKind, Subject, candidates, name_of, walk};
 
-const SEND_IT: &str = "Send it in `create`. If it means nothing in this case, declare `applies_when`; if it only steers the plugin, `local`.";
+const SEND_IT: &str = "Send it in `create`. If the API has no use for it in this case, declare `applies_when`.";
+const SEND_SECRET: &str =
+    "Add an `unreturned` argument NAME_version beside it, and in `update` send the value when that has changed.";
 const UPDATE_IT: &str = "Send it in `update`, when it is removed too. If the API cannot change it, declare `replace`.";
 
 /// A configuration that passed validation, with its plan.
@@ -32,6 +35,7 @@ pub async fn check(subject: &Subject) {
         let config = &case.operation.inputs.config;
         vary_create(subject, case, config, None).await;
         vary_update(subject, case).await;
+        vary_write_only(subject, case).await;
         for (path, attribute) in
             arguments(subject, config).into_iter().filter(|(_, attribute)| !attribute.one_of.is_empty())
         {
@@ -64,6 +68,15 @@ fn arguments<'a>(subject: &'a Subject, config: &'a Value) -> Vec<(Path, &'a Attr
         }
     });
     found
+}
+
+/// It is there only to make an update send a write-only value, so it need not be sent itself.
+fn is_version(subject: &Subject, path: &Path) -> bool {
+    let attributes = &subject.route.schema.attributes;
+    let Some((name, above)) = path.steps().split_last() else { return false };
+    let parent = along(attributes, &above.iter().fold(Path::root(), |path, step| path.join(step))).pop();
+    versioned_by(parent.and_then(|parent| parent.nested.as_ref()).map_or(attributes, |nested| &nested.attributes), name)
+        .is_some()
 }
 
 fn with(subject: &Subject, config: &Value, path: &Path, value: &Value) -> Option<Value> {
@@ -110,7 +123,7 @@ async fn changes(
     else {
         return found;
     };
-    let is_in_set = tfwasm_model::schema::along(&subject.route.schema.attributes, path)
+    let is_in_set = along(&subject.route.schema.attributes, path)
         .iter()
         .any(|step| step.nested.is_some() && tfwasm_core::plan::compare::is_unordered(step));
     let configured = base.config.at(path);
@@ -176,7 +189,10 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
     let condition =
         choice.map(|(path, value)| format!("With `{path}` = {value}, setting")).unwrap_or_else(|| "Setting".into());
     for argument @ (path, attribute) in &arguments(subject, config) {
-        if subject.has_found(FindingKind::NotSent, path) || choice.is_some_and(|(chosen, _)| chosen == path) {
+        if subject.has_found(FindingKind::NotSent, path)
+            || is_version(subject, path)
+            || choice.is_some_and(|(chosen, _)| chosen == path)
+        {
             continue;
         }
         // What the API chooses by itself need not be sent, so one value that changes nothing proves nothing.
@@ -204,17 +220,63 @@ async fn vary_create(subject: &Subject, case: &Case, config: &Value, choice: Opt
     true
 }
 
+/// A write-only value changes no plan, so some other argument's change must send it. If it has a version, that one's.
+async fn vary_write_only(subject: &Subject, case: &Case) {
+    let attributes = &subject.route.schema.attributes;
+    let (Some(prior), config) = (&typed(&subject.route, &case.record.result.state).ok(), &case.operation.inputs.config)
+    else {
+        return;
+    };
+    let Some(base) = plan(subject, case, prior, config.clone()).await else { return };
+    'secrets: for (name, secret) in attributes.iter().filter(|(name, each)| each.write_only && !config[name].is_null())
+    {
+        let is_own_version = |other: &String| versioned_by(attributes, other) == Some(name);
+        let has_version = attributes.keys().any(is_own_version);
+        let may_send = |(other, each): &(&String, &Attribute)| {
+            if has_version {
+                is_own_version(other)
+            } else {
+                each.is_argument() && !each.write_only && each.nested.is_none()
+            }
+        };
+        let Some(other_secret) = candidates::others(secret, &config[name]).into_iter().next() else { continue };
+        let mut has_tried = false;
+        for (other, attribute) in attributes.iter().filter(may_send) {
+            for (_, mut trial) in changes(subject, case, prior, &base, &(other.as_str().into(), attribute), 1).await {
+                if trial.replaces {
+                    continue;
+                }
+                let before = apply(subject, case, prior, &trial).await;
+                trial.config.set(name, other_secret.clone());
+                let after = apply(subject, case, prior, &trial).await;
+                if before.causes() != after.causes() {
+                    continue 'secrets;
+                }
+                has_tried |= !before.ran_dry || !before.causes().is_empty();
+            }
+        }
+        if has_tried {
+            let cause = if has_version { "A change of its version" } else { "No update of any other argument" };
+            let effect = if has_version { "does not send" } else { "sends" };
+            let mutation =
+                format!("{cause} {effect} the write-only `{name}`, so a new value would never reach the API.");
+            subject.report(FindingKind::NotUpdated, &name.as_str().into(), mutation, SEND_SECRET);
+        }
+    }
+}
+
 async fn vary_update(subject: &Subject, case: &Case) {
-    let Ok(prior) = conform(&subject.route.ty, &case.record.result.state, ExtraKeys::Drop) else { return };
-    let (prior, config) = (
-        &tfwasm_core::codec::with_empty_blocks(&subject.route.schema.attributes, prior),
-        &case.operation.inputs.config,
-    );
+    let (Some(prior), config) = (&typed(&subject.route, &case.record.result.state).ok(), &case.operation.inputs.config)
+    else {
+        return;
+    };
     let Some(base) = plan(subject, case, prior, config.clone()).await else { return };
     // A write-only value changes no plan, and so causes no update.
     for argument @ (path, attribute) in arguments(subject, config)
         .iter()
-        .filter(|(path, attribute)| !attribute.write_only && !subject.has_found(FindingKind::NotUpdated, path))
+        .filter(|(path, attribute)| {
+            !attribute.write_only && !is_version(subject, path) && !subject.has_found(FindingKind::NotUpdated, path)
+        })
         .collect::<Vec<_>>()
     {
         let mut trials = changes(subject, case, prior, &base, argument, 2).await;

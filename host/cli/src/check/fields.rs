@@ -21,7 +21,14 @@ pub struct Mutant {
 }
 
 pub fn mutants(answer: &Answer) -> Vec<Mutant> {
-    let mut found = Vec::new();
+    // Some APIs say that a feature is off by refusing to show it.
+    let refused = |status| Mutant {
+        field: "status".into(),
+        was: String::new(),
+        edit: Edit::Changed,
+        answer: Answer { status, ..answer.clone() },
+    };
+    let mut found = vec![refused(400), refused(404)];
     json(answer, &answer.json, &Path::root(), &mut found);
     if let Ok(document) = roxmltree::Document::parse(&answer.text) {
         xml_below(answer, document.root_element(), &mut found);

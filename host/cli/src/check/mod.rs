@@ -5,9 +5,12 @@ mod candidates;
 mod exceptions;
 mod failures;
 mod fields;
+mod outputs;
+mod pages;
 mod replies;
 mod samples;
 mod stage;
+mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -44,6 +47,16 @@ pub enum FindingKind {
     Crash,
     /// The order of a reply changes a set.
     Order,
+    /// A delete sends no write.
+    NotDeleted,
+    /// A list's later pages are not read.
+    FirstPageOnly,
+    /// A request that makes an object is granted as `repeatable`.
+    NotRepeatable,
+    /// An update changes a computed value that its plan kept.
+    StaleOutput,
+    /// A secret that the API makes is not `sensitive`.
+    NotSensitive,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -129,6 +142,11 @@ fn name_of(path: &Path) -> String {
     path.steps().iter().filter(|step| step.parse::<usize>().is_err()).cloned().collect::<Vec<_>>().join(".")
 }
 
+/// An attribute's or a field's own name, in lower case and without separators.
+fn plain_name(name: &str) -> String {
+    name.rsplit('.').next().unwrap_or_default().replace(['_', '-'], "").to_lowercase()
+}
+
 fn all_arguments(attributes: &Attributes, path: &Path, found: &mut BTreeSet<String>) {
     let works = |attribute: &tfwasm_model::schema::Attribute| {
         attribute.is_argument() && attribute.unsupported.is_none() && attribute.no_effect.is_none()
@@ -211,6 +229,9 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
                 arguments::check(&subject).await;
                 replies::check(&subject).await;
                 failures::check(&subject).await;
+                writes::check(&subject).await;
+                pages::check(&subject).await;
+                outputs::check(&subject).await;
             });
             subject
         }));

@@ -9,12 +9,12 @@ use tfwasm_model::{Path, Value};
 
 use super::fields::{self, Edit, Mutant};
 use super::stage::{Run, Script};
-use super::{Case, FindingKind, Subject, name_of, walk};
+use super::{Case, FindingKind, Subject, candidates, name_of, plain_name, walk};
 
 /// After this many, a refresh is mutated only if it fills an attribute that none has yet.
 const READS: usize = 6;
 
-const READ_IT: &str = "Take it from the API's reply in `read`, not from `prior` or a constant. If the API never gives it, declare `unreturned`.";
+const READ_IT: &str = "Take it from the API's reply in `read`, not from `prior` or a constant. Only if no request of the API gives it, declare `unreturned`.";
 const BEAR_IT: &str = "Return an error, or take the field as empty, instead of panicking.";
 const SORT_IT: &str = "Declare the inner list a set or `unordered`, or keep the order of `prior`.";
 
@@ -36,15 +36,17 @@ fn holds_text(value: &Value, text: &str) -> bool {
         || value.children().any(|child| holds_text(child, text))
 }
 
-fn plain_name(name: &str) -> String {
-    name.rsplit('.').next().unwrap_or_default().replace('_', "").to_lowercase()
-}
-
 #[derive(Default)]
 struct Evidence {
     /// Attributes that had a value, and those that a mutation moved.
     seen: BTreeSet<String>,
     following: BTreeSet<String>,
+    /// Those that a change made the read fail, as a changed choice does. That shows them read, unless they are echoed.
+    refusing: BTreeSet<String>,
+    /// Those that came back from `prior` however it had them.
+    echoed: BTreeSet<String>,
+    /// Those by which the object is found.
+    identifying: BTreeSet<String>,
     /// The fields that held something, by their plain names.
     offered: BTreeMap<String, String>,
     /// Most fields are the same in every read, and removing each once is enough.
@@ -57,8 +59,10 @@ pub async fn check(subject: &Subject) {
     for case in subject.cases(Kind::Read).filter(|case| !case.record.result.state.is_null()) {
         let before = subject.run(case, &case.operation, Script::of(case)).await;
         let filled = leaves(subject, &before.outcome.state);
-        let is_worth_it =
-            |name| !evidence.seen.contains(name) || examined < READS && !evidence.following.contains(name);
+        let is_worth_it = |name| {
+            !evidence.seen.contains(name)
+                || examined < READS && !evidence.following.contains(name) && !evidence.identifying.contains(name)
+        };
         if filled.keys().any(is_worth_it) {
             examined += 1;
             mutate(subject, case, &before, Some(&mut evidence)).await;
@@ -117,12 +121,17 @@ async fn mutate(subject: &Subject, case: &Case, before: &Run, mut evidence: Opti
                 leaves(subject, &after.outcome.state),
                 after.outcome.error().is_some() || after.outcome.state.is_null(),
             );
-            // A choice with one character changed is refused, which shows just as well that it is read.
-            let moved = |name: &&String| match has_failed {
-                true => had.get(*name).is_some_and(|values| values.iter().any(|value| holds_text(value, &was))),
-                false => had.get(*name) != has.get(*name),
-            };
-            evidence.following.extend(had.keys().chain(has.keys()).filter(moved).cloned());
+            let held_it = |(_, values): &(&String, &Vec<Value>)| values.iter().any(|value| holds_text(value, &was));
+            let holders = had.iter().filter(held_it).map(|(name, _)| name.clone());
+            if !has_failed {
+                evidence
+                    .following
+                    .extend(had.keys().chain(has.keys()).filter(|name| had.get(*name) != has.get(*name)).cloned());
+            } else if after.outcome.error().is_none() {
+                evidence.identifying.extend(holders);
+            } else {
+                evidence.refusing.extend(holders);
+            }
             let sets = subject
                 .route
                 .schema
@@ -149,12 +158,21 @@ async fn follow_inputs(subject: &Subject, case: &Case, before: &Run, evidence: &
     let had = leaves(subject, &before.outcome.state);
     let requests = |run: &Run| run.sent.iter().map(|sent| sent.request.clone()).collect::<Vec<_>>();
     for (name, value) in case.operation.inputs.prior.entries() {
-        let Some(other) = fields::altered_value(value) else { continue };
+        let choice = subject
+            .route
+            .schema
+            .attributes
+            .get(name)
+            .filter(|attribute| !attribute.one_of.is_empty() && value.as_text().is_some());
+        let other_choice = choice.and_then(|attribute| candidates::others(attribute, value).into_iter().next());
+        let Some(other) = other_choice.or_else(|| fields::altered_value(value)) else { continue };
         let mut operation = case.operation.clone();
-        operation.inputs.prior.set(name, other);
+        operation.inputs.prior.set(name, other.clone());
         let after = subject.run(case, &operation, Script::of(case)).await;
         if requests(&after) != requests(before) || after.outcome.state.is_null() || after.outcome.error().is_some() {
-            evidence.following.insert(name.clone());
+            evidence.identifying.insert(name.clone());
+        } else if after.outcome.state[name] == other {
+            evidence.echoed.insert(name.clone());
         }
         let has = leaves(subject, &after.outcome.state);
         evidence.following.extend(
@@ -173,6 +191,8 @@ fn judge(subject: &Subject, evidence: &Evidence) {
             || attribute.default_from.is_some()
             || !along.iter().all(|step| step.is_returned())
             || evidence.following.contains(&name)
+            || evidence.identifying.contains(&name)
+            || evidence.refusing.contains(&name) && !evidence.echoed.contains(&name)
         {
             return;
         }

@@ -38,6 +38,9 @@ impl Script {
 pub struct Sent {
     pub request: Value,
     pub is_write: bool,
+    pub access: Access,
+    /// As the manifest grants it.
+    pub operation: String,
 }
 
 pub struct Run {
@@ -111,7 +114,7 @@ impl World for Stage {
         let (request, is_write) = (request_value(call.request), call.access != Access::Read);
         let operation = call.operation();
         let (mut script, mut fallback, mut sent) = (self.script.lock(), self.fallback.lock(), self.sent.lock());
-        sent.0.push(Sent { request: request.clone(), is_write });
+        sent.0.push(Sent { request: request.clone(), is_write, access: call.access, operation: operation.clone() });
         if let Some(response) = script.to_writes.as_ref().filter(|_| is_write) {
             return Ok(response.clone());
         }

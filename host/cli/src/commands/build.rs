@@ -1,4 +1,5 @@
 use anyhow::Result;
+use tfwasm_package::Source;
 
 use crate::compile;
 use crate::embedded::Embedded;
@@ -15,7 +16,7 @@ pub struct Build {
 
 impl Build {
     pub async fn run(self, embedded: Embedded) -> Result<()> {
-        let source = embedded.source(&self.manifest)?;
+        let source = Source::find(&self.manifest, embedded.providers)?;
         let written = compile::build(&source)?;
         let package = with_progress("Compiling to native code".into(), source.load()).await?;
         for file in written {

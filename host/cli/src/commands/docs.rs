@@ -1,13 +1,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use tfwasm_core::kind::TypeKind;
+use tfwasm_manifest::address::Address;
 use tfwasm_system::files;
 
 use crate::embedded::Embedded;
 use crate::output::{say, status, with_progress};
-use crate::reference;
+use crate::reference::{self, Project, prose};
 
 /// Write a provider's reference pages, in the Terraform Registry's layout
 #[derive(clap::Args)]
@@ -19,6 +20,9 @@ pub struct Docs {
     /// The folder for index.md, resources/ and data-sources/
     #[arg(long, value_name = "DIR", default_value = "docs")]
     out: PathBuf,
+    /// The address that users write, in place of the manifest's `source`
+    #[arg(long, value_name = "ADDRESS")]
+    source: Option<String>,
     /// Write nothing, and fail if a page is missing, stale or left over
     #[arg(long)]
     check: bool,
@@ -37,18 +41,21 @@ impl Docs {
     pub async fn run(self, embedded: Embedded) -> Result<bool> {
         let source = embedded.source(&self.provider)?;
         let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
-        let (pages, mut left_over) = (reference::pages(&package), written_before(&self.out));
-        let mut stale = Vec::new();
+        let named = self.source.or(package.manifest.source.clone());
+        named.iter().try_for_each(|address| Address::parse(address).map(drop))?;
+        let address = named.unwrap_or_else(|| Address::own(package.manifest.name()).to_string());
+        let pages = reference::pages(&package, &Project { source: address, folder: source.folder() })?;
+        let (mut left_over, mut stale) = (written_before(&self.out), Vec::new());
         for (name, text) in &pages {
             let path = self.out.join(name);
-            match left_over.remove(&path) {
-                Some(old) if old == *text => {}
-                None if path.exists() => anyhow::bail!(
-                    "{} was not written by `tfwasm docs`. Move it, or choose another --out",
-                    path.display()
-                ),
-                _ => stale.push((path, text)),
-            }
+            let old = left_over.remove(&path);
+            ensure!(
+                old.is_some() || !path.exists(),
+                "{} was not written by `tfwasm docs`. Move it, or choose another --out",
+                path.display()
+            );
+            let text = prose::carried_over(old.as_deref().unwrap_or_default(), text);
+            stale.extend((old.as_ref() != Some(&text)).then_some((path, text)));
         }
         if self.check {
             let wrong: Vec<&PathBuf> = stale.iter().map(|(path, _)| path).chain(left_over.keys()).collect();
@@ -57,6 +64,12 @@ impl Docs {
                 say!("Run this again without --check.");
             }
             return Ok(wrong.is_empty());
+        }
+        if let Some((path, _)) = left_over.iter().find(|(_, text)| !prose::own_paragraphs(text).is_empty()) {
+            bail!(
+                "{} is the page of a type that has gone, and has text of yours. Move that, and remove the page",
+                path.display()
+            );
         }
         stale.iter().try_for_each(|(path, text)| files::replace(path, text.as_bytes()))?;
         for path in left_over.keys() {

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
+use tfwasm_package::Source;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -39,6 +40,8 @@ struct ProviderView {
 struct ServiceView {
     url: Option<String>,
     url_from: Vec<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    base_path: String,
 }
 
 #[derive(Serialize)]
@@ -78,14 +81,21 @@ fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView
     };
     Ok(ProviderView {
         name: manifest.name().into(),
-        credentials: manifest.auth.sources(),
+        credentials: manifest.credential_sources(),
         environment: manifest.environment.clone(),
         visible_settings: manifest.visible.iter().map(ToString::to_string).collect(),
         services: manifest
             .services
             .iter()
             .map(|(name, service)| {
-                (name.clone(), ServiceView { url: service.url.clone(), url_from: service.url_from.clone() })
+                (
+                    name.clone(),
+                    ServiceView {
+                        url: service.url.clone(),
+                        url_from: service.url_from.clone(),
+                        base_path: service.base_path.clone(),
+                    },
+                )
             })
             .collect(),
         plugins: manifest.plugins.iter().map(|(name, entry)| (name.to_string(), grants(entry))).collect(),
@@ -104,9 +114,10 @@ fn print(provider: &ProviderView) {
         if provider.visible_settings.is_empty() { "none".into() } else { provider.visible_settings.join(", ") }
     );
     say!("\nServices");
-    for (name, ServiceView { url, url_from }) in &provider.services {
+    for (name, ServiceView { url, url_from, base_path }) in &provider.services {
         let replaced = if url_from.is_empty() { String::new() } else { format!(", or {}", url_from.join(", ")) };
-        say!("  {name}: {}{replaced}", url.as_deref().unwrap_or("the address that authentication gives"));
+        let below = if base_path.is_empty() { String::new() } else { format!("; below {base_path}") };
+        say!("  {name}: {}{replaced}{below}", url.as_deref().unwrap_or("the address that authentication gives"));
     }
     for (name, services) in &provider.plugins {
         say!("\nThe plugin {name} may ask");
@@ -134,9 +145,13 @@ impl Inspect {
             Some(folder) if Path::new(folder).join(layout::INDEX).is_file() => {
                 (vec![Package::installed(Path::new(folder))?], None)
             }
-            Some(provider) => {
-                (vec![with_progress(format!("Loading {provider}"), embedded.source(provider)?.load()).await?], None)
-            }
+            Some(provider) => (
+                vec![
+                    with_progress(format!("Loading {provider}"), Source::find(provider, embedded.providers)?.load())
+                        .await?,
+                ],
+                None,
+            ),
             None => (tfwasm_package::mirror::initialised()?, Some(Overrides::load()?)),
         };
         ensure!(
@@ -145,9 +160,10 @@ impl Inspect {
         );
         let providers: Vec<ProviderView> =
             packages.iter().map(|package| view(package, overrides.as_ref())).collect::<Result<_>>()?;
-        match self.json {
-            true => line(&serde_json::to_string_pretty(&serde_json::json!({ "format": 1, "providers": providers }))?),
-            false => providers.iter().for_each(print),
+        if self.json {
+            line(&serde_json::to_string_pretty(&serde_json::json!({ "format": 1, "providers": providers }))?);
+        } else {
+            providers.iter().for_each(print);
         }
         Ok(())
     }

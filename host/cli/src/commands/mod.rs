@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod dev;
 mod docs;
 mod inspect;
 mod install;
@@ -11,6 +12,7 @@ mod overrides;
 mod package;
 mod test;
 mod uninstall;
+mod update_sdk;
 
 use std::process::ExitCode;
 
@@ -39,10 +41,12 @@ enum Command {
     Override(overrides::OverrideType),
     New(new::New),
     Build(build::Build),
+    Dev(dev::Dev),
     Docs(docs::Docs),
     Test(test::Test),
     Check(check::Check),
     Package(package::PackageProvider),
+    UpdateSdk(update_sdk::UpdateSdk),
     /// Print a script that completes tfwasm's commands in a shell
     #[command(after_help = "Example:\n  source <(tfwasm completions bash)")]
     Completions {
@@ -60,6 +64,8 @@ pub async fn run(embedded: Embedded) -> Result<ExitCode> {
         Command::Test(command) => return command.run(embedded).await.map(verdict),
         Command::Check(command) => return command.run(embedded).await.map(verdict),
         Command::Docs(command) => return command.run(embedded).await.map(verdict),
+        Command::Dev(command) => return command.run(embedded).await,
+        Command::UpdateSdk(command) => command.run(embedded)?,
         Command::New(command) => command.run(embedded)?,
         Command::Inspect(command) => command.run(embedded).await?,
         Command::Override(command) => command.run().await?,

@@ -32,14 +32,11 @@ impl New {
         ensure!(is_free, "{shown} exists and is not an empty folder. Choose another name");
 
         let variable_prefix = name.to_uppercase().replace('-', "_") + "_";
-        let named = |text: &str| {
-            let text = text.replace("acme", &name).replace("ACME_", &variable_prefix);
-            text.replace("TFWASM_VERSION", env!("CARGO_PKG_VERSION"))
-                .replace("TFWASM_RUST", env!("CARGO_PKG_RUST_VERSION"))
-        };
+        let named = |text: &str| text.replace("acme", &name).replace("ACME_", &variable_prefix);
         // The ending keeps cargo, git and `tfwasm test` from taking the template for a project.
-        let own = embedded.template.iter().map(|(path, text)| (named(path.trim_end_matches(".in")), named(text)));
-        let vendored = embedded.sdk.iter().map(|(path, text)| (format!("vendor/{path}"), text.to_string()));
+        let own = embedded.template.iter().filter(|(path, _)| !path.starts_with("vendor/"));
+        let own = own.map(|(path, text)| (named(path.trim_end_matches(".in")), named(text)));
+        let vendored = embedded.vendored().map(|(path, text)| (format!("vendor/{path}"), text));
         for (path, text) in own.chain(vendored) {
             files::replace(&self.folder.join(path), text.as_bytes()).with_context(|| format!("cannot make {shown}"))?;
         }

@@ -52,12 +52,18 @@ impl Test {
             for scenario in scenarios {
                 let (began, folder) = (Instant::now(), scenario.folder.display());
                 let run = async {
+                    let cassettes = scenario.cassette_folder();
                     match &driver {
-                        Some(driver) => driver
-                            .run(&scenario, if self.record { Purpose::Record } else { Purpose::Replay })
-                            .map(|count| format!("{count} commands")),
-                        None => scenario::replay(&provider, &scenario).await.map(|count| format!("{count} operations")),
+                        Some(driver) if self.record => scenario::record(driver, &provider, &scenario).await?,
+                        Some(driver) => driver.run(&scenario, Purpose::Replay, &cassettes)?,
+                        None => {
+                            return Ok(format!(
+                                "{} operations",
+                                scenario::replay(&provider, &scenario, &cassettes).await?
+                            ));
+                        }
                     }
+                    anyhow::Ok(format!("{} commands", scenario.cassette_names()?.len()))
                 };
                 match with_progress(folder.to_string(), run).await {
                     Ok(work) => {

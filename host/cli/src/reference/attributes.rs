@@ -55,7 +55,14 @@ fn add(attributes: &Attributes, prefix: &str, parts: &mut Vec<String>) {
     for (name, attribute) in attributes.iter().filter(|(_, attribute)| attribute.unsupported.is_none()) {
         let (Some(nested), path) = (&attribute.nested, format!("{prefix}{name}")) else { continue };
         parts.push(format!("<a id=\"{}\"></a>\n### Nested Schema for `{path}`", anchor(&path)));
-        add(&nested.attributes, &format!("{path}."), parts);
+        let as_output =
+            |(name, inner): (&String, &Attribute)| (name.clone(), Attribute { mode: Mode::Computed, ..inner.clone() });
+        let members = if attribute.is_argument() {
+            nested.attributes.clone()
+        } else {
+            nested.attributes.iter().map(as_output).collect()
+        };
+        add(&members, &format!("{path}."), parts);
     }
 }
 

@@ -1,32 +1,51 @@
 //! Reference pages from schemas, in the Terraform Registry's layout.
 
 mod attributes;
+pub mod prose;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use anyhow::Result;
 use tfwasm_core::text::quoted;
 use tfwasm_manifest::Manifest;
-use tfwasm_manifest::address::Address;
 use tfwasm_model::schema::{Attribute, Attributes};
 use tfwasm_package::{Package, Route};
+use tfwasm_system::files;
 
 /// How every page starts.
-pub const MARK: &str = "---\n# Written by `tfwasm docs`. Change the schema, not this page.\n";
+pub const MARK: &str = "---\n# Written by `tfwasm docs`.";
+
+/// What a provider's pages need besides its schemas.
+pub struct Project<'a> {
+    /// The address that users write.
+    pub source: String,
+    /// Where `examples` lies, laid out as for HashiCorp's `tfplugindocs`.
+    pub folder: Option<&'a Path>,
+}
+
+impl Project<'_> {
+    fn example(&self, file: &str) -> Result<Vec<String>> {
+        let path = self.folder.map(|folder| folder.join("examples").join(file)).filter(|path| path.exists());
+        let Some(text) = path.map(|path| files::read_text(&path)).transpose()? else { return Ok(Vec::new()) };
+        Ok(vec![prose::EXAMPLE.into(), format!("```terraform\n{}\n```", text.replace("\r\n", "\n").trim())])
+    }
+}
 
 /// By path.
-pub fn pages(package: &Package) -> BTreeMap<String, String> {
+pub fn pages(package: &Package, project: &Project) -> Result<BTreeMap<String, String>> {
     let provider = package.manifest.name();
-    let mut pages = BTreeMap::from([("index.md".into(), index(package))]);
+    let mut pages = BTreeMap::from([("index.md".into(), index(package, project)?)]);
     for route in package.routes() {
         let is_alias_of = |other: &&std::sync::Arc<Route>| {
             other.kind == route.kind && other.schema == route.schema && other.name.len() < route.name.len()
         };
-        pages.insert(
-            file_of(provider, route),
-            page(provider, route, package.routes().find(is_alias_of).map(|other| &**other)),
-        );
+        let folder = route.kind.docs_folder();
+        let example = project.example(&format!("{folder}/{}/{}.tf", route.name, folder.trim_end_matches('s')))?;
+        let original = package.routes().find(is_alias_of).map(|other| &**other);
+        pages.insert(file_of(provider, route), page(provider, route, original, example));
     }
-    pages
+    Ok(pages)
 }
 
 fn short_name<'a>(provider: &str, route: &'a Route) -> &'a str {
@@ -40,26 +59,33 @@ fn file_of(provider: &str, route: &Route) -> String {
 fn head(title: &str, heading: &str, description: &str) -> Vec<String> {
     // JSON strings are YAML.
     let [title, summary] = [title, description].map(serde_json::Value::from);
-    vec![format!("{MARK}page_title: {title}\ndescription: {summary}\n---"), format!("# {heading}"), description.into()]
+    vec![
+        format!(
+            "{MARK} It keeps the paragraphs and sections that you add.\npage_title: {title}\ndescription: {summary}\n---"
+        ),
+        format!("# {heading}"),
+        description.into(),
+    ]
 }
 
 fn joined(paragraphs: Vec<String>) -> String {
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
-fn index(package: &Package) -> String {
+fn index(package: &Package, project: &Project) -> Result<String> {
     let (manifest, name) = (&package.manifest, package.manifest.name());
     let mut parts = head(&format!("{name} Provider"), &format!("{name} Provider"), &manifest.description);
     parts.push(format!(
         "```terraform\nterraform {{\n  required_providers {{\n    {name} = {{ source = \"{}\" }}\n  }}\n}}\n```",
-        Address::own(name)
+        project.source
     ));
-    parts.push(format!("Credentials come from {}.", manifest.auth.sources()));
+    parts.push(format!("Credentials come from {}.", manifest.credential_sources()));
+    parts.extend(project.example("provider/provider.tf")?);
     parts.push("## Types".into());
     let listed = package.routes().map(|route| format!("- [`{}`]({})", route.label(), file_of(name, route)));
     parts.push(listed.collect::<Vec<_>>().join("\n"));
     parts.extend(attributes::sections(&with_variables(manifest)));
-    joined(parts)
+    Ok(joined(parts))
 }
 
 fn with_variables(manifest: &Manifest) -> Attributes {
@@ -77,7 +103,7 @@ fn with_variables(manifest: &Manifest) -> Attributes {
     manifest.provider.iter().map(described).collect()
 }
 
-fn page(provider: &str, route: &Route, original: Option<&Route>) -> String {
+fn page(provider: &str, route: &Route, original: Option<&Route>, example: Vec<String>) -> String {
     let (Route { name, schema, .. }, kind) = (route, route.kind.title());
     let mut parts = head(&format!("{name} {kind} - {provider}"), &format!("{name} ({kind})"), &schema.description);
     if let Some(original) = original {
@@ -86,6 +112,7 @@ fn page(provider: &str, route: &Route, original: Option<&Route>) -> String {
     }
     parts.extend(schema.deprecated.iter().map(|reason| format!("~> **Deprecated.** {reason}")));
     parts.extend(schema.moved_from.iter().map(|old| format!("A `moved` block can turn a `{old}` into this type.")));
+    parts.extend(example);
     parts.extend(attributes::sections(&schema.attributes));
     if let Some(form) = schema.import.first() {
         let forms: Vec<String> = schema.import.iter().map(|form| form.replace("*}", "}")).collect();

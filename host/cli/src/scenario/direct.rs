@@ -1,6 +1,8 @@
 //! Replays a scenario's operations against the plugins, with no Terraform.
 
+use std::path::Path;
 use std::sync::Arc;
+use tfwasm_package::Route;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tfwasm_core::codec::{ExtraKeys, conform, with_empty_blocks};
@@ -19,17 +21,22 @@ pub fn operation_of(provider: &Provider, record: &Record) -> Result<Operation> {
     let route = provider.route(&operation).with_context(|| format!("the provider has no type {}", record.type_name))?;
     let Inputs { prior, config, planned, .. } = &mut operation.inputs;
     for object in [prior, config, planned] {
-        let typed = conform(&route.ty, object, ExtraKeys::Refuse)
-            .map_err(|mismatch| anyhow!("the recorded `{}` {}; record again", mismatch.path, mismatch.cause))?;
-        *object = with_empty_blocks(&route.schema.attributes, typed);
+        *object = typed(route, object)?;
     }
     Ok(operation)
 }
 
+/// A recorded object in today's schema.
+pub fn typed(route: &Route, object: &Value) -> Result<Value> {
+    let typed = conform(&route.ty, object, ExtraKeys::Refuse)
+        .map_err(|mismatch| anyhow!("the recorded `{}` {}; record again", mismatch.path, mismatch.cause))?;
+    Ok(with_empty_blocks(&route.schema.attributes, typed))
+}
+
 /// Gives the number of operations. No cassette depends on another, so they are replayed side by side.
-pub async fn replay(provider: &Arc<Provider>, scenario: &Scenario) -> Result<usize> {
+pub async fn replay(provider: &Arc<Provider>, scenario: &Scenario, cassettes: &Path) -> Result<usize> {
     let start = |name: String| {
-        let (provider, folder) = (provider.clone(), scenario.cassette_folder().join(&name));
+        let (provider, folder) = (provider.clone(), cassettes.join(&name));
         tokio::spawn(async move {
             let mut records = Cassette::load(&folder, provider.package.manifest.name())?.operations;
             records.retain(|record| !matches!(record.kind, Kind::Configure | Kind::Fact));

@@ -1,6 +1,8 @@
 //! Scenarios: a configuration, its steps and their cassettes. `docs/scenarios.md` is the reference.
 
 mod direct;
+mod record;
+mod rerecording;
 mod terraform;
 
 use std::collections::BTreeMap;
@@ -12,7 +14,10 @@ use tfwasm_model::Value;
 use tfwasm_runner::cassette::Cassette;
 use tfwasm_system::files;
 
-pub use direct::{operation_of, replay};
+use crate::project::files_below;
+
+pub use direct::{operation_of, replay, typed};
+pub use record::record;
 pub use terraform::{Driver, Purpose};
 
 const FORMAT: u32 = 1;
@@ -50,28 +55,16 @@ impl Step {
     /// The names of its cassettes: the command's own, then that of the plan which must be empty.
     pub fn cassette_names(&self) -> Vec<String> {
         let plans_again = !self.destroy && self.targets.is_empty() && self.error.is_none();
-        match self.behind_back {
-            true => Vec::new(),
-            false => {
-                [self.name.clone()].into_iter().chain(plans_again.then(|| format!("{}.plan", self.name))).collect()
-            }
+        if self.behind_back {
+            return Vec::new();
         }
+        [self.name.clone()].into_iter().chain(plans_again.then(|| format!("{}.plan", self.name))).collect()
     }
 }
 
 /// Files of this name below the folders, apart from what tools keep there.
 pub fn files_named(name: &str, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let is_source = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !entry
-                .file_name()
-                .to_str()
-                .is_some_and(|name| name.starts_with('.') || ["target", "node_modules"].contains(&name))
-    };
-    let entries = folders
-        .iter()
-        .flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_source));
-    let paths: Vec<PathBuf> = entries.map(|entry| Ok(entry?.into_path())).collect::<Result<_>>()?;
+    let paths: Vec<PathBuf> = folders.iter().flat_map(|folder| files_below(folder)).collect::<Result<_>>()?;
     Ok(paths.into_iter().filter(|path| path.ends_with(name)).collect())
 }
 
@@ -118,7 +111,7 @@ impl Scenario {
     }
 
     /// In the order of the steps.
-    fn cassette_names(&self) -> Result<Vec<String>> {
+    pub fn cassette_names(&self) -> Result<Vec<String>> {
         ensure!(self.cassette_folder().is_dir(), "it has no cassettes yet. Record them with `tfwasm test --record`");
         Ok(self.steps.iter().flat_map(Step::cassette_names).collect())
     }

@@ -4,19 +4,20 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use tempfile::TempDir;
 use tfwasm_core::codec::json;
 use tfwasm_core::{import_id, text};
-use tfwasm_manifest::address::Address;
 use tfwasm_model::Value;
-use tfwasm_package::{Source, layout};
+use tfwasm_package::Source;
 use tfwasm_runner::cassette::{self, Cassette};
 use tfwasm_system::files;
 
 use super::{Scenario, Step};
+use crate::development;
 
 const STATE: &str = "terraform.tfstate";
+const VARIABLES: &str = "tfwasm.auto.tfvars.json";
 const IMPORTS: &str = "tfwasm_imports.tf.json";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,36 +30,24 @@ pub enum Purpose {
 pub struct Driver {
     cli: String,
     provider: String,
-    home: TempDir,
+    configuration: PathBuf,
+    _home: TempDir,
 }
 
 impl Driver {
     pub async fn new(cli: &str, source: &Source) -> Result<Driver> {
-        let (manifest, home) = (&source.manifest, tempfile::tempdir()?);
-        let package = home.path().join("package");
-        let files = layout::Draft::new(source, &[]).await?.files(manifest.name(), manifest.version.get_ref(), None)?;
-        layout::write(&files, &package)?;
-        // A development override needs no `init`, and no lock file.
-        let replaced = manifest.replaces.iter().flat_map(|address| Address::parse(address)).flatten();
-        let overrides: String = replaced
-            .chain([Address::own(manifest.name())])
-            .map(|address| format!("    \"{address}\" = {package:?}\n"))
-            .collect();
-        std::fs::write(
-            home.path().join("cli.tfrc"),
-            format!("provider_installation {{\n  dev_overrides {{\n{overrides}  }}\n}}\n"),
-        )?;
-        Ok(Driver { cli: cli.into(), provider: manifest.name().into(), home })
+        let home = tempfile::tempdir()?;
+        let configuration = development::set_up(source, home.path(), development::Purpose::Scenarios).await?;
+        Ok(Driver { cli: cli.into(), provider: source.manifest.name().into(), configuration, _home: home })
     }
 
-    /// Gives the number of commands.
-    pub fn run(&self, scenario: &Scenario, purpose: Purpose) -> Result<usize> {
+    /// Runs the steps in a copy of the scenario, with the cassettes in this folder.
+    pub fn run(&self, scenario: &Scenario, purpose: Purpose, cassettes: &Path) -> Result<()> {
         let work = tempfile::tempdir()?;
-        for entry in walkdir::WalkDir::new(&scenario.folder)
-            .min_depth(1)
-            .into_iter()
-            .filter_entry(|entry| entry.file_name() != "cassettes")
-        {
+        let is_copied = |entry: &walkdir::DirEntry| {
+            entry.file_name() != "cassettes" && !entry.file_name().to_string_lossy().starts_with(".recording")
+        };
+        for entry in walkdir::WalkDir::new(&scenario.folder).min_depth(1).into_iter().filter_entry(is_copied) {
             let entry = entry?;
             let copy = work.path().join(entry.path().strip_prefix(&scenario.folder)?);
             if entry.file_type().is_dir() {
@@ -67,33 +56,23 @@ impl Driver {
                 std::fs::copy(entry.path(), copy).map(drop)?
             }
         }
-        // New cassettes take the place of the old only when every step has passed.
-        let fresh = (purpose == Purpose::Record)
-            .then(|| tempfile::Builder::new().prefix(".recording").tempdir_in(&scenario.folder))
-            .transpose()?;
-        let cassettes = std::path::absolute(
-            fresh.as_ref().map_or_else(|| scenario.cassette_folder(), |fresh| fresh.path().join("cassettes")),
-        )?;
-        let mut run = Run { driver: self, purpose, work: work.path().into(), cassettes, vars: BTreeMap::new() };
+        let cassettes = std::path::absolute(cassettes)?;
+        let mut run =
+            Run { driver: self, purpose, work: work.path().into(), cassettes, vars: BTreeMap::new(), forgotten: None };
         for step in &scenario.steps {
-            if let Err(error) = run.step(step) {
-                let has_objects =
-                    purpose == Purpose::Record && run.state().is_ok_and(|state| !state["resources"].is_empty());
-                let left = if has_objects {
-                    format!(" (the state of what it made is in {})", work.keep().display())
-                } else {
-                    String::new()
-                };
-                return Err(error.context(format!("in the step {}{left}", step.name)));
-            }
+            let Err(error) = run.step(step) else { continue };
+            let error = error.context(format!("in the step {}", step.name));
+            let cleaned = if purpose == Purpose::Record { run.destroy_what_is_left() } else { Ok(false) };
+            return Err(match cleaned {
+                Ok(false) => error,
+                Ok(true) => anyhow!("{error:#}\n\nWhat the scenario had made has been destroyed."),
+                Err(cause) => anyhow!(
+                    "{error:#}\n\nWhat the scenario had made could not be destroyed. Its state is in {}. {cause:#}",
+                    work.keep().display()
+                ),
+            });
         }
-        if let Some(fresh) = fresh {
-            if scenario.cassette_folder().exists() {
-                std::fs::rename(scenario.cassette_folder(), fresh.path().join("old"))?;
-            }
-            std::fs::rename(&run.cassettes, scenario.cassette_folder())?;
-        }
-        Ok(scenario.steps.iter().flat_map(Step::cassette_names).count())
+        Ok(())
     }
 }
 
@@ -103,6 +82,8 @@ struct Run<'a> {
     work: PathBuf,
     cassettes: PathBuf,
     vars: BTreeMap<String, Value>,
+    /// The state from before a step forgot objects, until it has imported them again.
+    forgotten: Option<Vec<u8>>,
 }
 
 /// What a command's `-json` output said.
@@ -116,7 +97,7 @@ impl Run<'_> {
     fn step(&mut self, step: &Step) -> Result<()> {
         let mut vars = self.vars.clone();
         vars.extend(step.vars.clone());
-        files::replace(&self.work.join("tfwasm.auto.tfvars.json"), json::print(&Value::Map(vars.clone()))?.as_bytes())?;
+        files::replace(&self.work.join(VARIABLES), json::print(&Value::Map(vars.clone()))?.as_bytes())?;
         let mut apply = vec!["apply".to_owned(), "-auto-approve".into()];
         apply.extend(
             step.destroy
@@ -127,11 +108,11 @@ impl Run<'_> {
         if step.behind_back {
             return if self.purpose == Purpose::Record { self.behind_back(&apply) } else { Ok(()) };
         }
-        self.vars = vars;
         self.forget_for_import(step)?;
         let names = step.cassette_names();
         let events = self.command(&apply, names.first())?;
         std::fs::write(self.work.join(IMPORTS), "{}")?;
+        self.forgotten.take_if(|_| events.errors.is_empty());
         match &step.error {
             Some(expected) => ensure!(
                 events.errors.iter().any(|error| error.contains(expected)),
@@ -152,7 +133,24 @@ impl Run<'_> {
             again.succeeded()?;
             ensure!(again.changes.is_empty(), "the next plan is not empty: {:?}", again.changes);
         }
+        self.vars = vars;
         Ok(())
+    }
+
+    /// False if there is nothing.
+    fn destroy_what_is_left(&mut self) -> Result<bool> {
+        std::fs::write(self.work.join(IMPORTS), "{}")?;
+        self.forgotten.take().map_or(Ok(()), |state| files::replace(&self.work.join(STATE), &state))?;
+        if !self.state().is_ok_and(|state| !state["resources"].is_empty()) {
+            return Ok(false);
+        }
+        // The failed step's variables may be what was wrong, and a refresh may be what failed.
+        let destroy = ["apply", "-auto-approve", "-destroy"].map(String::from);
+        if self.command(&destroy, None)?.succeeded().is_err() {
+            files::replace(&self.work.join(VARIABLES), json::print(&Value::Map(self.vars.clone()))?.as_bytes())?;
+            self.command(&[&destroy[..], &["-refresh=false".into()]].concat(), None)?.succeeded()?;
+        }
+        Ok(true)
     }
 
     fn behind_back(&self, apply: &[String]) -> Result<()> {
@@ -165,7 +163,7 @@ impl Run<'_> {
         json::parse(&files::read(&self.work.join(STATE))?)
     }
 
-    fn forget_for_import(&self, step: &Step) -> Result<()> {
+    fn forget_for_import(&mut self, step: &Step) -> Result<()> {
         if step.import.is_empty() {
             return Ok(());
         }
@@ -178,6 +176,7 @@ impl Run<'_> {
             blocks.push(serde_json::json!({ "to": address, "id": id }));
         }
         std::fs::write(self.work.join(IMPORTS), serde_json::json!({ "import": blocks }).to_string())?;
+        self.forgotten = Some(files::read(&self.work.join(STATE))?);
         let forgotten = self.terraform().args(["state", "rm"]).args(step.import.keys()).output()?;
         ensure!(forgotten.status.success(), "{}", String::from_utf8_lossy(&forgotten.stderr));
         Ok(())
@@ -187,7 +186,7 @@ impl Run<'_> {
         let mut command = Command::new(&self.driver.cli);
         command
             .current_dir(&self.work)
-            .env("TF_CLI_CONFIG_FILE", self.driver.home.path().join("cli.tfrc"))
+            .env("TF_CLI_CONFIG_FILE", &self.driver.configuration)
             .envs([("CHECKPOINT_DISABLE", "1"), ("TF_INPUT", "0")]);
         for name in ["TFWASM_RECORD", "TFWASM_REPLAY", "TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_ARGS"] {
             command.env_remove(name);

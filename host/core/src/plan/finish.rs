@@ -1,5 +1,6 @@
 //! The last step of a plan: what an update makes unknown, and what needs a new object.
 
+use tfwasm_model::schema::versioned_by;
 use tfwasm_model::schema::{Attribute, Attributes, Nested, Nesting, Schema};
 use tfwasm_model::{Path, Value};
 
@@ -19,7 +20,9 @@ pub struct Plan {
 /// The top-level attributes that differ by more than their spelling, less those that only steer the plugin.
 pub fn changed(attributes: &Attributes, prior: &Value, planned: &Value) -> Vec<String> {
     let differs = |(name, attribute): &(&String, &Attribute)| {
-        !attribute.local && !equivalent(attribute, &prior[name], &planned[name])
+        // Otherwise a new password would never be sent.
+        let only_steers = attribute.local && versioned_by(attributes, name).is_none();
+        !only_steers && !equivalent(attribute, &prior[name], &planned[name])
     };
     attributes.iter().filter(differs).map(|(name, _)| name.clone()).collect()
 }

@@ -6,6 +6,7 @@ mod finish;
 pub mod legacy;
 mod open;
 pub mod rules;
+pub mod unreturned;
 mod validate;
 
 use tfwasm_model::schema::{Attribute, Attributes, Nesting, Schema};

@@ -1,6 +1,7 @@
 //! Each call into the plugin.
 
 use std::sync::Arc;
+use tfwasm_core::plan::compare::satisfies;
 
 use tfwasm_core::codec::ExtraKeys;
 use tfwasm_core::diagnostic::Failure;
@@ -61,11 +62,30 @@ impl Session {
 
     /// The key of the object that has the planned natural key, if there is one.
     pub async fn look_up(self: &Arc<Self>, planned: &Value) -> Result<Option<Value>, Failure> {
-        match self.ended(self.instance(Rights::Read).await?.look_up(&self.route.name, planned).await) {
-            Err(failure) if failure.is_gone() => Ok(None),
-            found => found.inspect(|key| {
-                key.iter().for_each(|key| self.secrets.learn_attributes(&self.schema().attributes, key))
-            }),
+        let key = match self.ended(self.instance(Rights::Read).await?.look_up(&self.route.name, planned).await) {
+            Ok(Some(key)) => key,
+            Err(failure) if !failure.is_gone() => return Err(failure),
+            _ => return Ok(None),
+        };
+        self.secrets.learn_attributes(&self.schema().attributes, &key);
+        let was_redirected = self.call.lock().was_redirected;
+        Ok((!was_redirected || self.still_has_name(planned, &key).await?).then_some(key))
+    }
+
+    /// The former name of a renamed object may lead to it, and yet be free.
+    async fn still_has_name(self: &Arc<Self>, planned: &Value, key: &Value) -> Result<bool, Failure> {
+        let mut known = planned.with_unknowns_as_null();
+        key.entries().iter().for_each(|(name, value)| known.set(name, value.clone()));
+        let schema = self.schema();
+        let is_same = |found: &Value, name: &String| {
+            schema
+                .attributes
+                .get(name)
+                .is_none_or(|part| !part.is_returned() || satisfies(part, &planned[name], &found[name]))
+        };
+        match self.read(&known).await {
+            Err(failure) if failure.is_gone() => Ok(false),
+            found => found.map(|found| schema.natural_key.iter().all(|name| is_same(&found, name))),
         }
     }
 

@@ -2,23 +2,41 @@
 //! attributes wait until then.
 
 use parking_lot::Mutex;
+use tfwasm_core::diagnostic::Diagnostic;
+use tfwasm_core::limits;
 use tfwasm_system::log;
 
 use super::Session;
 
 #[derive(Default)]
-pub struct HeldLog(Mutex<Vec<String>>);
+pub struct HeldLog {
+    debug: Mutex<Vec<String>>,
+    /// The plugin's own lines, under `tfwasm dev`.
+    shown: Mutex<Vec<String>>,
+}
 
 impl Session {
     pub(super) fn debug(&self, line: String) {
-        self.log.0.lock().push(line);
+        self.log.debug.lock().push(line);
         if !self.secrets.hides_any(&self.schema().attributes) {
             self.release_log();
         }
     }
 
+    pub(super) fn show(&self, line: &str) {
+        self.log.shown.lock().extend(self.shared.options.shows_logs.then(|| format!("  {line}")));
+    }
+
+    /// Terraform shows only the first of the warnings that share a summary, so the text's digest is part of it.
+    pub(super) fn shown_log(&self) -> Option<Diagnostic> {
+        let text = self.shown(&std::mem::take(&mut *self.log.shown.lock()).join("\n"), limits::LOG_BYTES);
+        let label = || tfwasm_system::digest::sha256(text.as_bytes());
+        (!text.is_empty())
+            .then(|| Diagnostic::warning(format!("Log of {} {} ({:.6})", self.verb(), self.route.name, label()), &text))
+    }
+
     pub(super) fn release_log(&self) {
-        for line in std::mem::take(&mut *self.log.0.lock()) {
+        for line in std::mem::take(&mut *self.log.debug.lock()) {
             log::debug(&format!("{} {}: {}", self.verb(), self.route.name, self.secrets.redact(&line)));
         }
     }

@@ -69,6 +69,7 @@ impl Imports for Session {
     fn log(&self, message: &str) -> Result<()> {
         let is_within = self.usage.log_bytes.add(message.len()) <= limits::LOG_BYTES;
         ensure!(is_within, "it logged more than the limit of {} MiB in one operation", limits::LOG_BYTES >> 20);
+        self.show(message);
         if log::is_debug() {
             self.debug(message.into());
         }

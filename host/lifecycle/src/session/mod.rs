@@ -35,6 +35,8 @@ pub struct Options {
     pub guards_warn: bool,
     /// The first read after a write is taken as it is.
     pub never_settles: bool,
+    /// A plugin's log lines are warnings too.
+    pub shows_logs: bool,
     /// More attributes to redact.
     pub redact: Vec<RedactedName>,
 }
@@ -171,6 +173,7 @@ impl Session {
         self.locks.lock().clear();
         outcome.plan_notes = std::mem::take(&mut self.plan_notes.lock());
         outcome.diagnostics.append(&mut self.reports.lock());
+        outcome.diagnostics.extend(self.shown_log());
         for diagnostic in &mut outcome.diagnostics {
             diagnostic.detail = self.secrets.redact(&diagnostic.detail);
         }

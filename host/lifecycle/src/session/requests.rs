@@ -25,16 +25,18 @@ pub struct CallInProgress {
     rights: Rights,
     /// The last requests that it sent together.
     pub last_calls: Vec<LastCall>,
+    pub was_redirected: bool,
 }
 
 pub struct LastCall {
     pub description: String,
     pub status: Option<u16>,
+    is_write: bool,
 }
 
 impl CallInProgress {
     pub fn new(rights: Rights) -> CallInProgress {
-        CallInProgress { rights, last_calls: Vec::new() }
+        CallInProgress { rights, ..CallInProgress::default() }
     }
 }
 
@@ -42,6 +44,11 @@ impl Session {
     /// Whether the API's last answers were successes. A "gone" is then the plugin's finding, and no read that lags.
     pub fn has_only_successes(&self) -> bool {
         self.call.lock().last_calls.iter().all(|call| call.status.is_some_and(|status| status < 300))
+    }
+
+    /// Whether the last call into the plugin sent any request.
+    pub fn has_asked(&self) -> bool {
+        !self.call.lock().last_calls.is_empty()
     }
 
     pub(super) async fn send_together(&self, requests: Vec<Request>) -> anyhow::Result<Vec<Result<Response, Failure>>> {
@@ -52,7 +59,7 @@ impl Session {
         );
         let is_too_large = requests.iter().any(|request| request.body.len() > limits::BODY_BYTES);
         ensure!(!is_too_large, "a request is larger than the limit of {} MiB", limits::BODY_BYTES >> 20);
-        let sending: Vec<_> = requests.into_iter().map(|request| self.send(request)).collect();
+        let sending: Vec<_> = requests.into_iter().map(|request| self.send_and_follow(request)).collect();
         let sent: Vec<_> = futures::stream::iter(sending).buffered(limits::PARALLEL_REQUESTS).collect().await;
         let mut last_calls = Vec::new();
         let answer = |sent: Result<_, Failure>| {
@@ -72,15 +79,37 @@ impl Session {
         let granted = policy::judge(&self.shared.manifest, plugin, request).map_err(denied)?;
         if granted.access != Access::Read && self.call.lock().rights != Rights::Write {
             let operation = granted.operations.join(", ");
-            return Err(denied(format!("`{operation}` is a write, and writes pass only in create, update and delete")));
+            return Err(denied(format!(
+                "`{operation}` is a write, and writes are allowed only in create, update and delete"
+            )));
         }
         Ok(granted)
     }
 
+    /// Each redirect is a request of its own, for the policy and for a recording.
+    async fn send_and_follow(&self, mut request: Request) -> Result<(Result<Response, Failure>, LastCall), Failure> {
+        let (mut answer, mut last) = self.send(&request).await?;
+        for hop in 0.. {
+            let Some(next) = answer.as_ref().ok().and_then(|response| request.redirected(response, last.is_write))
+            else {
+                break;
+            };
+            let failed = |why: &str| Failure::new(format!("{}\nThat is a redirect. {why}", last.description));
+            if hop == limits::REDIRECTS {
+                return Err(failed(&format!("More than {hop} in a row are not followed. Check the endpoint.")));
+            }
+            self.grant(&next).map_err(|refusal| failed(&refusal.message))?;
+            self.call.lock().was_redirected = true;
+            request = next;
+            (answer, last) = self.send(&request).await?;
+        }
+        Ok((answer, last))
+    }
+
     /// The outer error is for a request that the host itself refuses.
-    async fn send(&self, request: Request) -> Result<(Result<Response, Failure>, LastCall), Failure> {
+    async fn send(&self, request: &Request) -> Result<(Result<Response, Failure>, LastCall), Failure> {
         let online = self.reach()?;
-        let Granted { service, operations, access } = self.grant(&request)?;
+        let Granted { service, operations, access } = self.grant(request)?;
         self.secrets.learn_fields(&service.secret_fields, &request.body);
         let query = request.query.iter().map(|(name, value)| (name, value));
         self.secrets.learn_pairs(&service.secret_fields, request.headers.iter().chain(query));
@@ -91,7 +120,7 @@ impl Session {
         }
         let log = |line| self.debug(line);
         let call = Call {
-            request: &request,
+            request,
             service,
             operations: &operations,
             access,
@@ -109,8 +138,8 @@ impl Session {
             return Err(Failure::new(format!("The operation moved more than the limit of {limit} MiB.")));
         }
         let last = match &answer {
-            Ok(response) => LastCall { description: call.describe(response), status: Some(response.status) },
-            Err(failure) => LastCall { description: failure.message.clone(), status: None },
+            Ok(response) => LastCall { description: call.describe(response), status: Some(response.status), is_write },
+            Err(failure) => LastCall { description: failure.message.clone(), status: None, is_write },
         };
         Ok((answer, last))
     }
@@ -118,6 +147,7 @@ impl Session {
 
 fn may_have_acted(style: Style, answer: &Result<Response, Failure>) -> bool {
     match answer {
+        Ok(Response { status: 302 | 303, .. }) => true,
         Ok(response) => response.is_success() && !(style == Style::Graphql && is_graphql_refusal(response)),
         Err(failure) => failure.kind == FailureKind::UnknownOutcome,
     }

@@ -12,6 +12,23 @@ fn a_mistake_in_a_manifest_is_refused_by_name() {
         (r#"target_prefix = "Shop_2026""#, "", "`target_prefix`"),
         ("repeatable DELETE", "read DELETE", "is not a read"),
         ("format = 2", "format = 3", "format 3"),
+        ("read GET /things/{id}", "read GET /things/v{id}", "line 45: `v{id}` would match no request"),
+        ("read GET /things/{id}", "read TRACE /things", "line 45: TRACE is no call to an API"),
+        (r#"["x-trace"]"#, r#"["authorization"]"#, "line 17: `Authorization` carries the credential"),
+        (r#"request_headers = ["x-trace"]"#, r#"base_path = "api/""#, "Write it as /api/v1"),
+        (r#"request_headers = ["x-trace"]"#, r#"authentication = { scheme = "aws" }"#, "Make it the one [auth]"),
+        (
+            r#"request_headers = ["x-trace"]"#,
+            r#"authentication = { scheme = "query", parameter = "name", setting = "token" }"#,
+            "line 44: `name` carries the credential",
+        ),
+        (
+            r#"request_headers = ["x-trace"]"#,
+            r#"authentication = { scheme = "oauth2", client_id = "token", client_secret = "token" }"#,
+            "needs `token_url`",
+        ),
+        ("[auth]", "[[auth]]\nscheme = \"none\"\n[[auth]]", "Put it last"),
+        ("style = \"action\"\nurl = \"https://shop.example\"", r#"style = "action""#, "there is no address"),
     ] {
         assert!(MANIFEST.contains(right), "{right}");
         let refusal = format!("{:#}", Manifest::parse(&MANIFEST.replace(right, wrong)).unwrap_err());

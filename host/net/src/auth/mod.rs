@@ -1,10 +1,12 @@
 //! Authentication schemes: the only part of the host that knows a vendor.
 
 pub mod aws;
+pub(crate) mod choice;
 pub mod fly;
 mod google;
-mod header;
+mod key;
 mod keystone;
+mod oauth2;
 mod stackit;
 pub mod token;
 
@@ -15,7 +17,7 @@ use async_trait::async_trait;
 use http::HeaderValue;
 use tfwasm_core::http::Response;
 use tfwasm_manifest::settings::Settings;
-use tfwasm_manifest::{Auth, Service};
+use tfwasm_manifest::{Auth, Schemes, Service};
 
 use crate::transport::Transport;
 
@@ -54,10 +56,19 @@ pub trait Scheme: Send + Sync {
 
 /// Runs when the provider is configured. It may imply settings, such as the region of a profile or of the instance, and
 /// does not fail for want of credentials.
-pub async fn open(auth: &Auth, settings: &mut Settings) -> Result<Option<Box<dyn Scheme>>> {
+pub async fn open(schemes: &Schemes, settings: &mut Settings) -> Result<Option<Box<dyn Scheme>>> {
+    if schemes.is_none() {
+        return Ok(None);
+    }
+    let Some(auth) = choice::choose(schemes, settings) else {
+        return Ok(Some(Box::new(choice::Unchosen::among(schemes, settings))));
+    };
     Ok(Some(match auth {
-        Auth::None => return Ok(None),
-        Auth::Header(options) => header::open(options, settings),
+        Auth::None {} => return Ok(None),
+        Auth::Header(options) => Box::new(key::Key(options.clone(), settings.clone())),
+        Auth::Query(options) => Box::new(key::Key(options.clone(), settings.clone())),
+        Auth::Basic(options) => Box::new(key::Key(options.clone(), settings.clone())),
+        Auth::Oauth2(options) => oauth2::open(options, settings),
         Auth::Aws {} => aws::open(settings).await?,
         Auth::Fly {} => fly::open(settings),
         Auth::Google {} => google::open(settings)?,

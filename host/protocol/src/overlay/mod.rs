@@ -12,7 +12,7 @@ use prost::Message;
 use tfwasm_core::codec::{ExtraKeys, conform};
 use tfwasm_core::diagnostic::Diagnostic;
 use tfwasm_core::kind::TypeKind;
-use tfwasm_manifest::{Auth, Manifest};
+use tfwasm_manifest::Manifest;
 use tfwasm_model::schema::object_type;
 use tfwasm_model::{Type, Value};
 use tfwasm_package::Overlay;
@@ -131,7 +131,7 @@ pub fn own_settings(
         .entries()
         .iter()
         .find(|(name, value)| !value.is_zero() && !manifest.provider.contains_key(*name) && is_credential(name));
-    if let Some((name, _)) = foreign.filter(|_| !matches!(manifest.auth, Auth::None)) {
+    if let Some((name, _)) = foreign.filter(|_| !manifest.auth.is_none()) {
         let detail = format!(
             "`{name}` may change who the native provider acts as, and the plugins' host does not know it. Both must act as one identity, so give the credentials in another way, or declare `{name}` in the manifest's [provider]."
         );

@@ -15,7 +15,7 @@ use tfwasm_system::digest::sha256;
 
 use super::Calls;
 use crate::overrides;
-use crate::private::{self, Marks};
+use crate::private::{self, Marks, Noted};
 use crate::values::{self, decode_object, diagnostics, encode_object};
 use crate::wire;
 
@@ -26,7 +26,8 @@ impl Calls {
         let (_, stored) = private::unwrap(request.private);
         let mut outcome = Outcome::default();
         if !config.is_null() {
-            let inputs = Inputs { prior: prior.clone(), config: config.clone(), ..Inputs::default() };
+            let is_imported = !prior.is_null() && !Noted::Imported.words(&stored).is_empty();
+            let inputs = Inputs { prior: prior.clone(), config: config.clone(), is_imported, ..Inputs::default() };
             let operation = Operation::new(Kind::Plan, &route.name, inputs);
             outcome = self.runner.run(operation, self.with_meta(&request.provider_meta)).await;
         }
@@ -89,7 +90,7 @@ impl Calls {
         };
         let (marks, mut stored) = private::unwrap(request.private);
         if kind != Kind::Delete {
-            stored = private::with_configured(stored, &configured_with_warning(route, &inputs.config));
+            stored = Noted::Configured.set(stored, &configured_with_warning(route, &inputs.config));
         }
         let (operation, earlier) = (Operation::new(kind, &route.name, inputs), self.plan_notes.earlier());
         let in_force = Some(self.overrides.digest()).filter(|digest| !digest.is_empty());
@@ -105,6 +106,9 @@ impl Calls {
             );
             operation.refused("The overrides have changed since the plan", detail)
         };
+        if outcome.error().is_none() {
+            stored = Noted::Imported.set(stored, &[]);
+        }
         Ok(wire::ApplyResponse {
             state: encode_object(route, &outcome.state)?,
             identity: self.identity(route, &mut outcome, &request.identity).await?,
@@ -132,5 +136,5 @@ fn removal_warnings(route: &Route, stored: &[u8], config: &Value, planned: &Valu
         );
         Some(Diagnostic::warning(format!("Removing `{name}` from {} changes nothing", route.name), detail))
     };
-    private::configured(stored).into_iter().filter_map(warning).collect()
+    Noted::Configured.words(stored).into_iter().filter_map(warning).collect()
 }

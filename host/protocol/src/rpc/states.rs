@@ -1,6 +1,8 @@
 //! The calls that open, read and import objects.
 
+use crate::private::Noted;
 use std::sync::atomic::Ordering;
+use tfwasm_core::plan::unreturned::has_unreturned;
 
 use anyhow::{Context, Result};
 use tfwasm_core::codec::{ExtraKeys, conform};
@@ -72,6 +74,11 @@ impl Calls {
             type_name: request.type_name,
             state: encode_object(route, &outcome.state)?,
             identity: self.identity(route, &mut outcome, &request.identity).await?,
+            private: if has_unreturned(&route.schema.attributes) {
+                Noted::Imported.set(Vec::new(), &["true"])
+            } else {
+                Vec::new()
+            },
         };
         let imported = if outcome.state.is_null() { Vec::new() } else { vec![imported] };
         Ok(wire::ImportResponse { imported, diagnostics: diagnostics(&route.ty, outcome.diagnostics) })

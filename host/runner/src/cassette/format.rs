@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tfwasm_core::limits;
+use tfwasm_system::unix::Access;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::*;
@@ -276,6 +278,16 @@ pub fn files_of(folder: &Path, provider: &str) -> [PathBuf; 2] {
 }
 
 impl Cassette {
+    pub fn save(&self, folder: &Path, provider: &str) -> Result<()> {
+        let mut bytes = serde_json::to_vec_pretty(self)?;
+        // Indentation must not take it past the limit, nor use up the room of operations still to come.
+        if bytes.len() as u64 > limits::FILE_BYTES / 2 {
+            bytes = serde_json::to_vec(self)?;
+        }
+        bytes.push(b'\n');
+        files::replace_with(Access::Owner, &files_of(folder, provider)[0], &bytes)
+    }
+
     /// Reads a cassette, with the operations that an interrupted recording had finished.
     pub fn load(folder: &Path, provider: &str) -> Result<Cassette> {
         let [finished, unfinished] = files_of(folder, provider);

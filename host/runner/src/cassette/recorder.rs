@@ -146,17 +146,9 @@ impl Recorder {
     }
 
     fn save(&self, operations: Vec<Record>) -> Result<()> {
-        let cassette = Cassette { format: FORMAT, origin: self.origin, operations };
-        let mut bytes = serde_json::to_vec_pretty(&cassette)?;
-        // Indentation must not take it past the limit, nor use up the room of operations still to come.
-        if bytes.len() as u64 > limits::FILE_BYTES / 2 {
-            bytes = serde_json::to_vec(&cassette)?;
-        }
-        bytes.push(b'\n');
-        files::replace_with(Access::Owner, &files_of(&self.folder, &self.provider)[0], &bytes)
+        Cassette { format: FORMAT, origin: self.origin, operations }.save(&self.folder, &self.provider)
     }
 }
-
 fn key(record: &Record) -> (Kind, &str, &Inputs) {
     (record.kind, &record.type_name, &record.inputs)
 }

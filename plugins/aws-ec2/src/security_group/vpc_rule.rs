@@ -19,6 +19,7 @@ pub struct Traffic {
     #[tf(replace, min_length = 1)]
     security_group_id: String,
     /// `tcp`, `udp`, `icmp`, `icmpv6`, a protocol's number, or `-1` for every protocol.
+    #[tf(equivalent = |one, other| protocol_name(one) == protocol_name(other))]
     ip_protocol: String,
     /// The first port, or the ICMP type. Other protocols have none.
     #[tf(min = -1, max = 65535)]
@@ -67,9 +68,12 @@ impl Traffic {
     fn read(live: &Xml, prior: &Traffic) -> Result<Traffic> {
         let protocol = live.required("ipProtocol")?;
         let is_same_protocol = protocol_name(&protocol) == protocol_name(&prior.ip_protocol);
-        let port = |path, known: Option<i64>| match has_ports(&protocol) {
-            true => live.get(path).filter(|port| *port != -1 || known.is_some()),
-            false => known.filter(|_| is_same_protocol),
+        let port = |path, known: Option<i64>| {
+            if has_ports(&protocol) {
+                live.get(path).filter(|port| *port != -1 || known.is_some())
+            } else {
+                known.filter(|_| is_same_protocol)
+            }
         };
         let own_account = owner_of(live)?;
         let referenced = live.get::<String>("referencedGroupInfo/groupId").map(|group| {
@@ -82,7 +86,7 @@ impl Traffic {
             security_group_id: live.required("groupId")?,
             from_port: port("fromPort", prior.from_port),
             to_port: port("toPort", prior.to_port),
-            ip_protocol: if is_same_protocol { prior.ip_protocol.clone() } else { protocol },
+            ip_protocol: protocol,
             cidr_ipv4: live.get("cidrIpv4"),
             cidr_ipv6: live.get("cidrIpv6"),
             prefix_list_id: live.get("prefixListId"),
@@ -173,15 +177,12 @@ fn without_account(group: &str) -> &str {
 fn plan<R: Schema>(draft: &mut Draft<R>) {
     tags::plan_all(draft);
     let (prior, planned) = (draft.prior_value.clone(), draft.plan_value.clone());
-    let [old_protocol, new_protocol] = [&prior, &planned].map(|rule| rule["ip_protocol"].as_str().map(protocol_name));
-    if old_protocol == new_protocol {
-        draft.keep("ip_protocol");
-    }
     // EC2 cannot change the kind of a rule's peer.
     PEERS
         .iter()
         .filter(|peer| !prior[**peer].is_null() && planned[**peer].is_null())
         .for_each(|peer| draft.replace(peer));
+    let new_protocol = planned["ip_protocol"].as_str().map(protocol_name);
     // No ICMPv6 type means every type. The host would not call `update` for a change between that and type 0.
     for port in ["from_port", "to_port"].into_iter().filter(|_| new_protocol.as_deref() == Some("icmpv6")) {
         if prior[port] != planned[port] && prior[port].is_zero() && planned[port].is_zero() {

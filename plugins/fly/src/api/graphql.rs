@@ -44,16 +44,11 @@ impl Fly {
         mut variables: Json,
         pointer: &str,
     ) -> Result<Vec<T>> {
-        let mut nodes = Vec::new();
-        loop {
-            let page: Page<T> = self.graphql(document, variables.clone(), pointer)?;
-            nodes.extend(page.nodes);
-            match page.page_info.end_cursor {
-                _ if !page.page_info.has_next_page => return Ok(nodes),
-                Some(cursor) if variables["after"] != cursor => variables["after"] = cursor.into(),
-                _ => bail!("Fly says that there is another page, but gives no new cursor"),
-            }
-        }
+        http::pages(|cursor| {
+            cursor.into_iter().for_each(|cursor| variables["after"] = cursor.into());
+            let Page { nodes, page_info } = self.graphql(document, variables.clone(), pointer)?;
+            Ok((nodes, page_info.has_next_page.then(|| page_info.end_cursor.unwrap_or_default())))
+        })
     }
 }
 

@@ -5,7 +5,7 @@ mod graphql;
 
 use tfwasm_sdk::prelude::*;
 
-pub const MACHINES: Service = Service::new("machines");
+pub const MACHINES: Service = Service::new("machines").error_message("/error");
 
 /// What REST calls the organization's own network. GraphQL gives it no name.
 pub const DEFAULT_NETWORK: &str = "default";

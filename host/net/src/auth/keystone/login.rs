@@ -43,10 +43,8 @@ impl Given<'_> {
     }
 
     fn get(&self, setting: &str) -> Option<String> {
-        // Spaces may be part of a password; the line break at the end of a file is not.
-        let exact = self.settings.block[setting].as_str().map(|text| text.trim_end_matches(['\r', '\n']));
-        let exact = exact.filter(|text| setting == "password" && !text.is_empty());
-        self.in_cloud(setting).or_else(|| exact.or(self.settings.text(setting)).map(String::from))
+        let given = if setting == "password" { self.settings.password(setting) } else { self.settings.text(setting) };
+        self.in_cloud(setting).or_else(|| given.map(String::from))
     }
 
     fn need(&self, setting: &str, what: &str) -> Result<String> {

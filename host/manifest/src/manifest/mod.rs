@@ -1,17 +1,20 @@
-//! A manifest's top level, and the checks that need all of it.
+//! A manifest's top level.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod checks;
+
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde::Deserialize;
 use tfwasm_core::kind::TypeKind;
 use tfwasm_model::Type;
 use tfwasm_model::schema::{Attribute, Attributes, Mode};
 use toml::Spanned;
 
-use crate::auth::Auth;
+use self::checks::Lines;
+use crate::auth::{Auth, Schemes};
 use crate::grant::Grant;
 use crate::service::{Service, Span};
 
@@ -28,6 +31,8 @@ pub struct Manifest {
     pub description: String,
     /// The address of the provider that this one replaces, such as `hashicorp/aws`.
     pub replaces: Option<String>,
+    /// The address under which it is published, such as `acme/notes`.
+    pub source: Option<String>,
     /// The settings that plugins may see.
     #[serde(default)]
     pub visible: Vec<Spanned<String>>,
@@ -44,7 +49,7 @@ pub struct Manifest {
     #[serde(default)]
     pub environment: BTreeMap<String, Vec<String>>,
     #[serde(default)]
-    pub auth: Auth,
+    pub auth: Schemes,
     #[serde(default)]
     pub transport: TransportSettings,
     #[serde(default)]
@@ -145,24 +150,6 @@ pub fn is_plain_name(name: &str) -> bool {
         && name.chars().all(|character| matches!(character, 'a'..='z' | '0'..='9' | '-'))
 }
 
-/// Names the lines of a manifest's text in errors.
-struct Lines<'a>(&'a str);
-
-impl Lines<'_> {
-    fn at<T>(&self, item: &Spanned<T>) -> String {
-        self.up_to(item.span().start)
-    }
-
-    /// The first line that has this name.
-    fn of(&self, name: &str) -> String {
-        self.up_to(self.0.find(&format!("\"{name}\"")).or(self.0.find(name)).unwrap_or_default())
-    }
-
-    fn up_to(&self, offset: usize) -> String {
-        format!("line {}", self.0[..offset].matches('\n').count() + 1)
-    }
-}
-
 impl Manifest {
     pub fn parse(text: &str) -> Result<Manifest> {
         let mut manifest: Manifest = tfwasm_system::files::parse_toml(text, FORMAT)?;
@@ -170,6 +157,7 @@ impl Manifest {
         manifest.add_unused_settings(&lines)?;
         manifest.check(&lines)?;
         manifest.check_names(&lines)?;
+        manifest.check_auth(&lines)?;
         Ok(manifest)
     }
 
@@ -179,6 +167,24 @@ impl Manifest {
 
     pub fn plugin(&self, name: &str) -> Option<&PluginEntry> {
         self.plugins.iter().find(|(listed, _)| listed.get_ref() == name).map(|(_, entry)| entry)
+    }
+
+    /// The provider's own schemes, and those of single services.
+    pub fn all_schemes(&self) -> impl Iterator<Item = &Auth> {
+        let of_services = self.services.values().filter_map(|service| service.authentication.as_ref());
+        [&self.auth].into_iter().chain(of_services).flat_map(|schemes| &schemes.0)
+    }
+
+    pub fn schemes_of<'a>(&'a self, service: &'a Service) -> &'a Schemes {
+        service.authentication.as_ref().unwrap_or(&self.auth)
+    }
+
+    /// To follow "Credentials come from".
+    pub fn credential_sources(&self) -> String {
+        let own = |(name, service): (&String, &Service)| {
+            Some(format!(". For the service `{name}` they come from {}", service.authentication.as_ref()?.sources()))
+        };
+        self.auth.sources() + &self.services.iter().filter_map(own).collect::<String>()
     }
 
     /// Where a setting can be given, for an error.
@@ -213,88 +219,5 @@ impl Manifest {
             }
         }
         Ok(())
-    }
-
-    /// A name that leads nowhere would be silently ignored.
-    fn check_names(&self, lines: &Lines) -> Result<()> {
-        for name in &self.sensitive {
-            ensure!(
-                self.visible.iter().any(|visible| visible.get_ref() == name),
-                "{}: `{name}` is not in `visible`",
-                lines.of(name)
-            );
-        }
-        let sources =
-            self.services.values().flat_map(|service| &service.url_from).filter(|source| !source.starts_with('$'));
-        for name in self.transport.names().chain(sources).chain(self.auth.named_settings()) {
-            let setting = name.split('.').next().unwrap_or_default();
-            let exists = self.provider.contains_key(setting) || self.environment.contains_key(setting);
-            ensure!(exists, "{}: `{name}` is in neither [provider] nor [environment]", lines.of(name));
-        }
-        for (name, service) in &self.services {
-            let granted = || self.plugins.values().filter_map(|plugin| plugin.allow.get(name)).flatten();
-            let rules = service
-                .retry
-                .iter()
-                .map(|rule| &rule.operations)
-                .chain(service.rate.iter().map(|rate| &rate.operations))
-                .chain(service.not_found.iter().flatten().map(|rule| &rule.operations));
-            for listed in rules.flatten() {
-                let is_granted = granted().any(|grant| grant.get_ref().operation == *listed);
-                ensure!(is_granted, "{}: no plugin is granted `{listed}` of the service {name}", lines.of(listed));
-            }
-        }
-        for rule in self.services.values().flat_map(|service| service.not_found.iter().flatten()) {
-            let Some(path) = &rule.confirm else { continue };
-            for name in path.split('{').skip(1).filter_map(|rest| rest.split('}').next()) {
-                let is_in_each = rule.operations.iter().all(|operation| operation.contains(&format!("{{{name}}}")));
-                ensure!(
-                    is_in_each,
-                    "{}: `confirm` has {{{name}}}, which one of its `operations` lacks",
-                    lines.of(path)
-                );
-            }
-        }
-        if let Some(address) = &self.replaces {
-            crate::address::Address::parse(address).with_context(|| lines.of(address))?;
-        }
-        tfwasm_core::schema::check_references(&self.provider, &self.provider).context("in [provider]")
-    }
-
-    fn check(&self, lines: &Lines) -> Result<()> {
-        for name in self.plugins.keys().chain([&self.name]) {
-            let rule = "lower-case letters, digits and hyphens, starting with a letter";
-            ensure!(is_plain_name(name.get_ref()), "{}: the name {:?} must be {rule}", lines.at(name), name.get_ref());
-        }
-        semver::Version::parse(self.version.get_ref())
-            .with_context(|| format!("{}: the version must look like 1.2.3", lines.at(&self.version)))?;
-        tfwasm_core::schema::check_attributes(&self.provider, false).context("in [provider]")?;
-        tfwasm_core::schema::check_attributes(&self.provider_meta, false).context("in [provider_meta]")?;
-        for name in &self.visible {
-            let exists = self.provider.contains_key(name.get_ref()) || self.environment.contains_key(name.get_ref());
-            ensure!(exists, "{}: `{name}` is in neither [provider] nor [environment]", lines.at(name));
-            let is_credential = self.auth.credential_settings().contains(&name.get_ref().as_str());
-            ensure!(!is_credential, "{}: `{name}` is a credential, which plugins may not see", lines.at(name));
-        }
-        let mut routed = BTreeSet::new();
-        for plugin in self.plugins.values() {
-            for kind in TypeKind::ALL {
-                for name in plugin.types(kind) {
-                    let is_new = routed.insert((kind, name.get_ref()));
-                    ensure!(is_new, "{}: `{name}` is routed twice; keep one", lines.at(name));
-                }
-            }
-            for (name, grant) in
-                plugin.allow.iter().flat_map(|(name, grants)| grants.iter().map(move |grant| (name, grant)))
-            {
-                let at = lines.at(grant);
-                let service =
-                    self.services.get(name).with_context(|| format!("{at}: there is no [services.{name}]"))?;
-                grant.get_ref().check_fits(service.style).with_context(|| at)?;
-            }
-        }
-        self.services
-            .iter()
-            .try_for_each(|(name, service)| service.check().with_context(|| format!("in [services.{name}]")))
     }
 }
