@@ -11,11 +11,13 @@ use crate::internal::bindings::tfwasm::plugin::types::Node as WitNode;
 use crate::resource::Managed;
 use crate::{Api, Change, Convert, DataSource, Draft, Error, Report, Resource, Result, host};
 
-pub(crate) fn to_wit(value: &Value) -> wit::Value {
+/// Flattens a value.
+pub fn to_wit(value: &Value) -> wit::Value {
     nodes::flatten(value).into_iter().map(|node| convert_node!(node, Node => WitNode)).collect()
 }
 
-pub(crate) fn from_wit(nodes: wit::Value) -> Value {
+/// Assembles a value.
+pub fn from_wit(nodes: wit::Value) -> Value {
     // The host sends only trees.
     nodes::assemble(nodes.into_iter().map(|node| convert_node!(node, WitNode => Node))).unwrap_or_default()
 }
@@ -175,15 +177,16 @@ pub fn data_source<D: Readable<Kind>, Kind>() -> DataEntry {
 /// Implements the WIT for a catalog.
 pub struct Exports<C>(PhantomData<C>);
 
-fn call<E, T>(entry: Option<E>, name: &str, run: impl FnOnce(E) -> Result<T>) -> Result<T, wit::Error> {
+/// Serves one call about the type of this name.
+pub fn run<E, T>(entry: Option<E>, name: &str, work: impl FnOnce(E) -> Result<T>) -> Result<T, wit::Error> {
     // A trap says nothing of its cause, so the host quotes this line.
     std::panic::set_hook(Box::new(|panic| host::log(&panic.to_string())));
-    entry.ok_or_else(|| Error::new(format!("this plugin has no type {name}"))).and_then(run).map_err(Error::into_wit)
+    entry.ok_or_else(|| Error::new(format!("this plugin has no type {name}"))).and_then(work).map_err(Error::into_wit)
 }
 
 impl<C: Catalog> Exports<C> {
-    fn with<T>(name: &str, run: impl FnOnce(ResourceEntry) -> Result<T>) -> Result<T, wit::Error> {
-        call(C::resources().into_iter().find(|entry| entry.names.contains(&name)), name, run)
+    fn with<T>(name: &str, work: impl FnOnce(ResourceEntry) -> Result<T>) -> Result<T, wit::Error> {
+        run(C::resources().into_iter().find(|entry| entry.names.contains(&name)), name, work)
     }
 }
 
@@ -238,6 +241,6 @@ impl<C: Catalog> Guest for Exports<C> {
 
     fn read_data(name: String, config: wit::Value) -> Result<wit::Value, wit::Error> {
         let entry = C::data_sources().into_iter().find(|entry| entry.names.contains(&name.as_str()));
-        call(entry, &name, |entry| Ok(to_wit(&(entry.read)(from_wit(config))?)))
+        run(entry, &name, |entry| Ok(to_wit(&(entry.read)(from_wit(config))?)))
     }
 }

@@ -113,7 +113,9 @@ pub mod internal {
     pub use talc::wasm::{WasmDynamicTalc, new_wasm_dynamic_allocator};
 
     pub use crate::attribute::{as_list_of_one, as_set, attributes_of, field, list_of_one, nested, unless_blank};
-    pub use crate::dispatch::{Catalog, DataEntry, Exports, ResourceEntry, data_source, resource};
+    pub use crate::dispatch::{
+        Catalog, DataEntry, Exports, ResourceEntry, data_source, from_wit, resource, run, to_wit,
+    };
     pub use crate::resource::{Fields, Managed};
     pub use crate::spelling::{in_member, in_text, of_one};
 
@@ -138,14 +140,22 @@ macro_rules! export {
             }
         }
 
+        $crate::export_guest!($crate::internal::Exports<PluginTypes>);
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_guest {
+    ($guest:ty) => {
         #[cfg(target_arch = "wasm32")]
         const _: () = {
             // A call spends much of its time allocating, and this is quicker than the standard library's.
             #[global_allocator]
             static ALLOCATOR: $crate::internal::WasmDynamicTalc = $crate::internal::new_wasm_dynamic_allocator();
 
-            type Plugin = $crate::internal::Exports<PluginTypes>;
-            $crate::internal::bindings::export_plugin!(Plugin with_types_in $crate::internal::bindings);
+            type Plugin = $guest;
+    $crate::internal::bindings::export_plugin!(Plugin with_types_in $crate::internal::bindings);
         };
     };
 }

@@ -19,7 +19,7 @@ pub struct Paging {
 
 #[derive(Clone, Copy, Debug)]
 enum Style {
-    Page(&'static str),
+    Page(&'static str, usize),
     Offset(&'static str),
     Cursor { parameter: &'static str, place: &'static str },
     NextUrl(&'static str),
@@ -34,7 +34,12 @@ impl Paging {
     /// This query parameter numbers the pages from 1. It asks until a page is empty, since a server may give fewer
     /// than it was asked for.
     pub const fn page(parameter: &'static str) -> Paging {
-        Paging::of(Style::Page(parameter))
+        Paging::page_from(parameter, 1)
+    }
+
+    /// As [`page`](Paging::page), with another number for the first.
+    pub const fn page_from(parameter: &'static str, first: usize) -> Paging {
+        Paging::of(Style::Page(parameter, first))
     }
 
     /// This query parameter says how many elements to skip. It asks until a page is empty.
@@ -64,11 +69,12 @@ impl Paging {
 
     fn request(&self, first: &Request, position: Option<&str>) -> Request {
         match (self.style, position) {
-            (Style::Page(parameter), None) => first.clone().query(parameter, 1),
+            (Style::Page(parameter, number), None) => first.clone().query(parameter, number),
             (_, None) => first.clone(),
-            (Style::Page(parameter) | Style::Offset(parameter) | Style::Cursor { parameter, .. }, Some(position)) => {
-                first.clone().query(parameter, position)
-            }
+            (
+                Style::Page(parameter, _) | Style::Offset(parameter) | Style::Cursor { parameter, .. },
+                Some(position),
+            ) => first.clone().query(parameter, position),
             (Style::NextUrl(_) | Style::Link, Some(url)) => first.clone().toward(url),
         }
     }
@@ -80,7 +86,7 @@ impl Paging {
             other => other.as_str().filter(|text| !text.is_empty()).map(String::from),
         };
         match self.style {
-            Style::Page(_) => (count > 0).then(|| (number.unwrap_or(1) + 1).to_string()),
+            Style::Page(_, first) => (count > 0).then(|| (number.unwrap_or(first) + 1).to_string()),
             Style::Offset(_) => (count > 0).then(|| (number.unwrap_or(0) + count).to_string()),
             Style::Cursor { place, .. } | Style::NextUrl(place) => text_at(place),
             Style::Link => next_link(response.header("link")?),
@@ -102,7 +108,7 @@ impl Paging {
                 }
             };
             // A server that does not page this list gives all of it, whatever it is asked.
-            let is_repeated = matches!(self.style, Style::Page(_) | Style::Offset(_)) && elements == previous;
+            let is_repeated = matches!(self.style, Style::Page(..) | Style::Offset(_)) && elements == previous;
             for element in elements.iter().filter(|_| !is_repeated) {
                 if take(T::deserialize(element)?) {
                     return Ok((Vec::<()>::new(), None));

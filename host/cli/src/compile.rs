@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use tfwasm_manifest::PluginEntry;
-use tfwasm_package::Source;
+use tfwasm_package::{Bundle, Source};
 use tfwasm_sandbox::componentize;
 use tfwasm_system::files;
 
@@ -20,16 +20,17 @@ pub fn build(source: &Source) -> Result<Vec<PathBuf>> {
     built.filter_map(Result::transpose).collect()
 }
 
-/// Builds each component again that is older than one of its sources.
-pub fn refresh(source: &Source) -> Result<()> {
-    let Some(folder) = source.folder() else { return Ok(()) };
+/// Finds a provider, and builds each component again that is older than one of its sources.
+pub fn fresh_source(provider: &str, bundle: Bundle) -> Result<Source> {
+    let source = Source::find(provider, bundle)?;
+    let Some(folder) = source.folder() else { return Ok(source) };
     for (name, entry) in &source.manifest.plugins {
         let (component, name) = (folder.join(entry.wasm_path(name.get_ref())), name.get_ref());
         if entry.crate_folder.as_ref().is_some_and(|crate_folder| is_stale(&component, &folder.join(crate_folder))) {
             build_plugin(folder, name, entry).context("its source has changed since it was built")?;
         }
     }
-    Ok(())
+    Ok(source)
 }
 
 fn is_stale(component: &Path, crate_folder: &Path) -> bool {

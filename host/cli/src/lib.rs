@@ -4,12 +4,10 @@ mod check;
 mod commands;
 mod compile;
 mod development;
-mod embedded;
 mod output;
 mod project;
 mod reference;
 pub mod scenario;
 mod start;
 
-pub use embedded::Embedded;
 pub use start::main;

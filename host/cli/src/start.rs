@@ -4,20 +4,21 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::embedded::Embedded;
 use crate::{commands, output};
+use tfwasm_package::Bundle;
 
 /// Terraform works harder than its provider, and every thread adds to the cost of a launch.
 const PROVIDER_THREADS: usize = 4;
 
-pub fn main(embedded: Embedded) -> ExitCode {
-    run(embedded).unwrap_or_else(|error| {
+/// A provider never needs the bundle, so that is read only for a command.
+pub fn main(bundle: fn() -> Result<Bundle>) -> ExitCode {
+    run(bundle).unwrap_or_else(|error| {
         output::print_error(&error);
         ExitCode::FAILURE
     })
 }
 
-fn run(embedded: Embedded) -> Result<ExitCode> {
+fn run(bundle: fn() -> Result<Bundle>) -> Result<ExitCode> {
     let is_provider = tfwasm_protocol::is_launched_by_terraform();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = if is_provider { cores.min(PROVIDER_THREADS) } else { cores };
@@ -25,7 +26,7 @@ fn run(embedded: Embedded) -> Result<ExitCode> {
     let ended = if is_provider {
         runtime.block_on(tfwasm_protocol::serve())
     } else {
-        runtime.block_on(commands::run(embedded))
+        runtime.block_on(commands::run(bundle()?))
     };
     runtime.shutdown_background();
     ended

@@ -12,6 +12,7 @@ use tfwasm_sandbox::{Code, Packaged, Plugin};
 use tfwasm_system::files;
 use tfwasm_system::unix::Access;
 
+use crate::bundle;
 use crate::package::{Native, Overlay, Package};
 use crate::source::Source;
 
@@ -63,6 +64,8 @@ struct IndexedPlugin {
     #[serde(default)]
     checksums: [u32; 2],
     schemas: Document,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    mappings: BTreeMap<String, String>,
 }
 
 pub fn is_executable(name: &str) -> bool {
@@ -109,14 +112,17 @@ impl<'a> Draft<'a> {
             let own = Packaged::files(&plugin.name, wasm)?;
             let checksums = own.each_ref().map(|(_, bytes)| Packaged::checksum(bytes));
             files.extend(own);
-            index
-                .plugins
-                .insert(plugin.name.clone(), IndexedPlugin { sha256: plugin.digest.clone(), checksums, schemas });
+            index.plugins.insert(
+                plugin.name.clone(),
+                IndexedPlugin { sha256: plugin.digest.clone(), checksums, schemas, mappings: plugin.mappings.clone() },
+            );
         }
         files.insert(INDEX.into(), serde_json::to_vec(&index)?);
         files.insert(MANIFEST.into(), self.source.manifest_text.clone().into_bytes());
-        files
-            .insert(format!("terraform-provider-{provider_type}_v{version}"), std::fs::read(std::env::current_exe()?)?);
+        files.insert(
+            format!("terraform-provider-{provider_type}_v{version}"),
+            bundle::stripped(std::fs::read(std::env::current_exe()?)?),
+        );
         Ok(files)
     }
 }
@@ -141,7 +147,7 @@ impl Package {
             let manifest = Arc::new(Manifest::parse(&files::read_text(&folder.join(MANIFEST))?)?);
             let plugin = |(name, indexed): (String, IndexedPlugin)| {
                 let code = Code::Packaged(Arc::new(Packaged::open(folder, &name, indexed.checksums)));
-                (Arc::new(Plugin::new(&name, indexed.sha256, code)), indexed.schemas)
+                (Arc::new(Plugin::new(&name, indexed.sha256, code).with_mappings(indexed.mappings)), indexed.schemas)
             };
             let mut package = Package::assemble(manifest, index.plugins.into_iter().map(plugin).collect())?;
             package.route_only(&index.routed);

@@ -1,11 +1,14 @@
 //! A provider as a whole: its manifest and plugins, as source, as an installed package and in a mirror.
 
+pub mod bundle;
 pub mod layout;
+mod mappings;
 pub mod mirror;
 pub mod network_mirror;
 mod package;
 pub mod plugin_cache;
 mod source;
 
+pub use bundle::Bundle;
 pub use package::{Native, Overlay, Package, Route};
-pub use source::{Bundled, Source, describe};
+pub use source::{Source, describe};

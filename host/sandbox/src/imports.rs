@@ -70,6 +70,10 @@ pub trait Imports: Send + Sync {
         Ok(())
     }
 
+    fn mapping(&self, _type_name: &str) -> Option<String> {
+        None
+    }
+
     fn plan_note(&self, _key: &str) -> Option<String> {
         None
     }

@@ -1,5 +1,6 @@
 //! A plugin's code, linked on first use.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tfwasm_core::diagnostic::{Failure, FailureKind};
@@ -18,13 +19,26 @@ pub struct Plugin {
     /// The SHA-256 of its `.wasm`.
     pub digest: String,
     pub code: Code,
+    /// By type, for the plugin that runs mappings.
+    pub mappings: BTreeMap<String, String>,
     on_demand: OnceCell<Result<PluginPre<Guest>, String>>,
     pooled: OnceCell<Option<PluginPre<Guest>>>,
 }
 
 impl Plugin {
     pub fn new(name: &str, digest: String, code: Code) -> Plugin {
-        Plugin { name: name.into(), digest, code, on_demand: OnceCell::new(), pooled: OnceCell::new() }
+        Plugin {
+            name: name.into(),
+            digest,
+            code,
+            mappings: BTreeMap::new(),
+            on_demand: OnceCell::new(),
+            pooled: OnceCell::new(),
+        }
+    }
+
+    pub fn with_mappings(self, mappings: BTreeMap<String, String>) -> Plugin {
+        Plugin { mappings, ..self }
     }
 
     /// For the pooled engine if it can take this call, and then with a slot there.

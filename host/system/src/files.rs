@@ -130,3 +130,13 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<
 pub fn parse_json<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T> {
     parse(serde_json::from_str(text), serde_json::from_str(text).ok(), known_format)
 }
+
+/// The files of a folder that have this ending, each with the rest of its name. Editors keep hidden ones there.
+pub fn named_with_ending(folder: &Path, ending: &str) -> Result<std::collections::BTreeMap<String, PathBuf>> {
+    let entries = folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
+    let named = |path: PathBuf| {
+        let stem = path.file_name()?.to_str()?.strip_suffix(ending)?.strip_suffix('.')?.to_owned();
+        (!stem.starts_with('.')).then_some((stem, path))
+    };
+    Ok(entries.flatten().filter_map(|entry| named(entry.path())).collect())
+}

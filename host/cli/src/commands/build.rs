@@ -2,8 +2,8 @@ use anyhow::Result;
 use tfwasm_package::Source;
 
 use crate::compile;
-use crate::embedded::Embedded;
 use crate::output::{say, with_progress};
+use tfwasm_package::Bundle;
 
 /// Compile a provider's Rust plugins to components, and check their schemas
 #[derive(clap::Args)]
@@ -15,8 +15,8 @@ pub struct Build {
 }
 
 impl Build {
-    pub async fn run(self, embedded: Embedded) -> Result<()> {
-        let source = Source::find(&self.manifest, embedded.providers)?;
+    pub async fn run(self, bundle: Bundle) -> Result<()> {
+        let source = Source::find(&self.manifest, bundle)?;
         let written = compile::build(&source)?;
         let package = with_progress("Compiling to native code".into(), source.load()).await?;
         for file in written {

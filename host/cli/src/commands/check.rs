@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::test::scenarios;
 use crate::check::{self, Finding, Report};
-use crate::embedded::Embedded;
 use crate::output::{line, say, status, with_progress};
+use tfwasm_package::Bundle;
 
 /// Hunt for faults in plugins by mutating their recordings, with no API
 #[derive(clap::Args)]
@@ -28,11 +28,13 @@ pub struct Check {
 }
 
 impl Check {
-    pub async fn run(self, embedded: Embedded) -> Result<bool> {
+    pub async fn run(self, bundle: Bundle) -> Result<bool> {
         let exceptions = check::load_exceptions(&self.folders)?;
         let mut report = Report::default();
         for (name, scenarios) in scenarios(&self.folders)? {
-            let examine = async { check::check(embedded.source(&name)?.load().await?, &scenarios, &mut report).await };
+            let examine = async {
+                check::check(crate::compile::fresh_source(&name, bundle)?.load().await?, &scenarios, &mut report).await
+            };
             with_progress(format!("Checking {name}"), examine).await?;
         }
         let (used, stale): (Vec<_>, Vec<_>) =

@@ -7,8 +7,8 @@ use tfwasm_package::Source;
 
 use crate::compile;
 use crate::development::{self, Purpose};
-use crate::embedded::Embedded;
 use crate::output::{say, with_progress};
+use tfwasm_package::Bundle;
 
 /// Build a provider so that Terraform uses it with no install, lock file or `init`
 #[derive(clap::Args)]
@@ -26,12 +26,12 @@ pub struct Dev {
 }
 
 impl Dev {
-    pub async fn run(self, embedded: Embedded) -> Result<ExitCode> {
+    pub async fn run(self, bundle: Bundle) -> Result<ExitCode> {
         let here = std::env::current_dir()?;
         let nearest = here.ancestors().find(|folder| folder.join("tfwasm.toml").is_file()).map(Path::to_owned);
         let provider =
             self.provider.or(nearest).context("there is no tfwasm.toml here or above. Name one with --provider")?;
-        let source = Source::find(&provider.to_string_lossy(), embedded.providers)?;
+        let source = Source::find(&provider.to_string_lossy(), bundle)?;
         compile::build(&source)?;
         let home = source.folder().unwrap_or(&here).join("target/tfwasm/dev").join(source.manifest.name());
         let set_up = development::set_up(&source, &home, Purpose::Trying);

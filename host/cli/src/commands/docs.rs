@@ -6,9 +6,9 @@ use tfwasm_core::kind::TypeKind;
 use tfwasm_manifest::address::Address;
 use tfwasm_system::files;
 
-use crate::embedded::Embedded;
 use crate::output::{say, status, with_progress};
 use crate::reference::{self, Project, prose};
+use tfwasm_package::Bundle;
 
 /// Write a provider's reference pages, in the Terraform Registry's layout
 #[derive(clap::Args)]
@@ -38,8 +38,8 @@ fn written_before(folder: &Path) -> BTreeMap<PathBuf, String> {
 }
 
 impl Docs {
-    pub async fn run(self, embedded: Embedded) -> Result<bool> {
-        let source = embedded.source(&self.provider)?;
+    pub async fn run(self, bundle: Bundle) -> Result<bool> {
+        let source = crate::compile::fresh_source(&self.provider, bundle)?;
         let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
         let named = self.source.or(package.manifest.source.clone());
         named.iter().try_for_each(|address| Address::parse(address).map(drop))?;

@@ -7,8 +7,8 @@ use serde::Serialize;
 use tfwasm_package::{Package, layout};
 use tfwasm_protocol::overrides::Overrides;
 
-use crate::embedded::Embedded;
 use crate::output::{line, say, with_progress};
+use tfwasm_package::Bundle;
 
 /// Show who serves each type, every request that a plugin may make, and where credentials come from
 #[derive(clap::Args)]
@@ -140,16 +140,13 @@ fn print(provider: &ProviderView) {
 }
 
 impl Inspect {
-    pub async fn run(self, embedded: Embedded) -> Result<()> {
+    pub async fn run(self, bundle: Bundle) -> Result<()> {
         let (packages, overrides) = match &self.provider {
             Some(folder) if Path::new(folder).join(layout::INDEX).is_file() => {
                 (vec![Package::installed(Path::new(folder))?], None)
             }
             Some(provider) => (
-                vec![
-                    with_progress(format!("Loading {provider}"), Source::find(provider, embedded.providers)?.load())
-                        .await?,
-                ],
+                vec![with_progress(format!("Loading {provider}"), Source::find(provider, bundle)?.load()).await?],
                 None,
             ),
             None => (tfwasm_package::mirror::initialised()?, Some(Overrides::load()?)),

@@ -7,8 +7,8 @@ use tfwasm_package::mirror::{self, Mirror, Standing};
 use tfwasm_package::plugin_cache;
 use tfwasm_protocol::overlay;
 
-use crate::embedded::Embedded;
 use crate::output::{say, with_progress};
+use tfwasm_package::Bundle;
 
 /// What to make a package of, and under which name.
 #[derive(clap::Args)]
@@ -44,8 +44,8 @@ impl Made {
 }
 
 impl Contents {
-    pub async fn make(&self, embedded: Embedded) -> Result<Made> {
-        let source = embedded.source(&self.provider)?;
+    pub async fn make(&self, bundle: Bundle) -> Result<Made> {
+        let source = crate::compile::fresh_source(&self.provider, bundle)?;
         let addresses =
             self.source.as_deref().map_or_else(|| Ok(vec![Address::own(source.manifest.name())]), Address::parse)?;
         let version =
@@ -87,13 +87,13 @@ pub struct Install {
 }
 
 impl Install {
-    pub async fn run(self, embedded: Embedded) -> Result<()> {
+    pub async fn run(self, bundle: Bundle) -> Result<()> {
         ensure!(
             self.contents.source.is_none() || self.mirror.is_some(),
             "--source needs --mirror, or this would hide the original provider from all of your projects. For one project, add: --mirror terraform.d/plugins"
         );
         let mirror = Mirror::at(self.mirror.as_deref())?;
-        let made = self.contents.make(embedded).await?;
+        let made = self.contents.make(bundle).await?;
         let Made { addresses, version, files, .. } = &made;
         if self.contents.source.is_some() {
             plugin_cache::check_not_shared(addresses, version, &mirror.0)?;

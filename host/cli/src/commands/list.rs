@@ -5,8 +5,8 @@ use tfwasm_package::Package;
 use tfwasm_package::mirror::{Installed, Mirror};
 use tfwasm_sandbox::Code;
 
-use crate::embedded::Embedded;
 use crate::output::say;
+use tfwasm_package::Bundle;
 
 /// Show the installed providers, and the bundled ones
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ fn has_its_code(package: &Package) -> bool {
 }
 
 impl List {
-    pub fn run(self, embedded: Embedded) -> Result<()> {
+    pub fn run(self, bundle: Bundle) -> Result<()> {
         let mirrors = match &self.mirror {
             Some(folder) => vec![Mirror::at(Some(folder))?],
             None => vec![Mirror::at(Some("terraform.d/plugins".as_ref()))?, Mirror::at(None)?],
@@ -40,7 +40,7 @@ impl List {
         if installed.is_empty() {
             say!("No provider is installed.");
         }
-        say!("Bundled: {}", Vec::from_iter(embedded.providers.iter().map(|bundled| bundled.name)).join(", "));
+        say!("Bundled: {}", bundle.providers().join(", "));
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ mod dev;
 mod docs;
 mod inspect;
 mod install;
+mod learn;
 mod list;
 mod new;
 mod overrides;
@@ -19,8 +20,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::embedded::Embedded;
 use crate::output;
+use tfwasm_package::Bundle;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -40,6 +41,7 @@ enum Command {
     Inspect(inspect::Inspect),
     Override(overrides::OverrideType),
     New(new::New),
+    Learn(learn::Learn),
     Build(build::Build),
     Dev(dev::Dev),
     Docs(docs::Docs),
@@ -59,21 +61,22 @@ fn verdict(is_sound: bool) -> ExitCode {
     if is_sound { ExitCode::SUCCESS } else { ExitCode::from(3) }
 }
 
-pub async fn run(embedded: Embedded) -> Result<ExitCode> {
+pub async fn run(bundle: Bundle) -> Result<ExitCode> {
     match Command::parse() {
-        Command::Test(command) => return command.run(embedded).await.map(verdict),
-        Command::Check(command) => return command.run(embedded).await.map(verdict),
-        Command::Docs(command) => return command.run(embedded).await.map(verdict),
-        Command::Dev(command) => return command.run(embedded).await,
-        Command::UpdateSdk(command) => command.run(embedded)?,
-        Command::New(command) => command.run(embedded)?,
-        Command::Inspect(command) => command.run(embedded).await?,
+        Command::Test(command) => return command.run(bundle).await.map(verdict),
+        Command::Check(command) => return command.run(bundle).await.map(verdict),
+        Command::Docs(command) => return command.run(bundle).await.map(verdict),
+        Command::Learn(command) => command.run(bundle).await?,
+        Command::Dev(command) => return command.run(bundle).await,
+        Command::UpdateSdk(command) => command.run(bundle)?,
+        Command::New(command) => command.run(bundle)?,
+        Command::Inspect(command) => command.run(bundle).await?,
         Command::Override(command) => command.run().await?,
-        Command::Package(command) => command.run(embedded).await?,
-        Command::Install(command) => command.run(embedded).await?,
+        Command::Package(command) => command.run(bundle).await?,
+        Command::Install(command) => command.run(bundle).await?,
         Command::Uninstall(command) => command.run()?,
-        Command::List(command) => command.run(embedded)?,
-        Command::Build(command) => command.run(embedded).await?,
+        Command::List(command) => command.run(bundle)?,
+        Command::Build(command) => command.run(bundle).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "tfwasm", &mut script);

@@ -5,8 +5,8 @@ use tfwasm_package::layout::Files;
 use tfwasm_package::{mirror, network_mirror};
 
 use super::install::{Contents, Made};
-use crate::embedded::Embedded;
 use crate::output::say;
+use tfwasm_package::Bundle;
 
 /// Write a provider's zip and a network mirror's index files
 #[derive(clap::Args)]
@@ -35,8 +35,8 @@ pub struct PackageProvider {
 }
 
 impl PackageProvider {
-    pub async fn run(self, embedded: Embedded) -> Result<()> {
-        let made = self.contents.make(embedded).await?;
+    pub async fn run(self, bundle: Bundle) -> Result<()> {
+        let made = self.contents.make(bundle).await?;
         let Made { addresses, version, files, .. } = &made;
         let zip = network_mirror::zip(files)?;
         let _lock = mirror::lock(&self.out)?;

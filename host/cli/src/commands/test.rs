@@ -7,9 +7,9 @@ use anyhow::Result;
 use tfwasm_lifecycle::journal::Journal;
 use tfwasm_lifecycle::{Options, Provider};
 
-use crate::embedded::Embedded;
 use crate::output::{say, status, with_progress};
 use crate::scenario::{self, Driver, Purpose, Scenario};
+use tfwasm_package::Bundle;
 
 /// Replay scenarios, or record them again
 #[derive(clap::Args)]
@@ -41,10 +41,10 @@ pub fn scenarios(folders: &[PathBuf]) -> Result<BTreeMap<String, Vec<Scenario>>>
 }
 
 impl Test {
-    pub async fn run(self, embedded: Embedded) -> Result<bool> {
+    pub async fn run(self, bundle: Bundle) -> Result<bool> {
         let (mut passed, mut failed) = (0, 0);
         for (name, scenarios) in scenarios(&self.folders)? {
-            let source = embedded.source(&name)?;
+            let source = crate::compile::fresh_source(&name, bundle)?;
             let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
             let provider = Arc::new(Provider::new(package, Options::default(), Journal::default()));
             let driver =

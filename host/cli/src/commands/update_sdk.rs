@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use tfwasm_system::files;
 
-use crate::embedded::Embedded;
 use crate::output::say;
+use tfwasm_package::Bundle;
 
 /// What tfwasm writes in `vendor`. Anything else there is the author's.
 const FOLDERS: [&str; 3] = ["model", "sdk", "wit"];
@@ -19,14 +19,15 @@ pub struct UpdateSdk {
 }
 
 impl UpdateSdk {
-    pub fn run(self, embedded: Embedded) -> Result<()> {
+    pub fn run(self, bundle: Bundle) -> Result<()> {
         let vendor = self.project.join("vendor");
         ensure!(
             files::read_text(&vendor.join("sdk/Cargo.toml")).is_ok_and(|text| text.contains("tfwasm-sdk")),
             "{} has no copy of the SDK. Run this in a folder that `tfwasm new` wrote",
             vendor.display()
         );
-        let fresh: Vec<(PathBuf, String)> = embedded.vendored().map(|(path, text)| (vendor.join(path), text)).collect();
+        let fresh: Vec<(PathBuf, String)> =
+            crate::project::vendored(bundle)?.into_iter().map(|(path, text)| (vendor.join(path), text)).collect();
         fresh.iter().try_for_each(|(path, text)| files::replace(path, text.as_bytes()))?;
         for old in FOLDERS.iter().flat_map(|folder| crate::project::files_below(&vendor.join(folder))) {
             let old = old?;

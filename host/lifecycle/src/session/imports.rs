@@ -123,6 +123,10 @@ impl Imports for Session {
         Ok(())
     }
 
+    fn mapping(&self, type_name: &str) -> Option<String> {
+        self.route.plugin.mappings.get(type_name).cloned()
+    }
+
     fn plan_note(&self, key: &str) -> Option<String> {
         let online =
             self.online.as_ref().filter(|online| matches!(online.kind, Kind::Create | Kind::Update | Kind::Delete))?;

@@ -56,6 +56,9 @@ pub struct Manifest {
     pub timing: Timing,
     #[serde(default)]
     pub services: BTreeMap<String, Service>,
+    /// The folder of mappings, below the manifest's.
+    pub mappings: Option<PathBuf>,
+    #[serde(default)]
     pub plugins: BTreeMap<Spanned<String>, PluginEntry>,
 }
 

@@ -15,14 +15,14 @@ use tfwasm_lifecycle::journal::Journal;
 use tfwasm_lifecycle::{Options, Provider};
 use tfwasm_model::Value;
 use tfwasm_model::schema::Attribute;
-use tfwasm_package::Route;
+use tfwasm_package::{Bundle, Route, Source};
 use tfwasm_runner::cassette::Cassette;
 use tfwasm_runner::{Mode, Runner};
 
 use fake::Fake;
 use rerun::{Rerun, Turn};
 
-static EMBEDDED: tfwasm_cli::Embedded = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+static BUNDLE: Bundle = Bundle::new(include_bytes!(env!("TFWASM_BUNDLE_FILE")));
 
 /// `tests/clouds/kit.py` says what each means.
 const FAILURES: [&str; 4] = ["refused", "lost", "garbled", "outage"];
@@ -143,7 +143,7 @@ fn changes_in_place(attribute: &Attribute) -> bool {
 }
 
 async fn sweep(name: &'static str) -> Vec<String> {
-    let package = EMBEDDED.source(name).unwrap().load().await.unwrap();
+    let package = Source::find(name, BUNDLE).unwrap().load().await.unwrap();
     let runner = Runner::new(Provider::new(package, Options::default(), Journal::default()), Mode::Live);
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/scenarios").join(name);
     let mut sweep = Sweep::default();
@@ -172,8 +172,7 @@ async fn sweep(name: &'static str) -> Vec<String> {
 #[test]
 fn no_failed_exchange_loses_or_doubles_an_object() {
     assert_eq!(std::env::var("TFWASM_WAIT_SCALE").as_deref(), Ok("0"), "run this through ./x test");
-    let chosen = std::env::var("SWEEP_PROVIDERS")
-        .unwrap_or_else(|_| Vec::from_iter(EMBEDDED.providers.iter().map(|bundled| bundled.name)).join(","));
+    let chosen = std::env::var("SWEEP_PROVIDERS").unwrap_or_else(|_| BUNDLE.providers().join(","));
     let run = |name| std::thread::spawn(move || tokio::runtime::Runtime::new().unwrap().block_on(sweep(name)));
     let running: Vec<_> = chosen.leak().split(',').map(run).collect();
     let faults: Vec<String> = running.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
