@@ -79,6 +79,11 @@ old_terraform() {
   export TERRAFORM_1_5
 }
 
+random_provider() {
+  [ -z "$conda" ] || TFWASM_RANDOM_PLUGIN=$(conda_prefix terraform-provider-random=3.9.0)/plugins
+  [ -z "${TFWASM_RANDOM_PLUGIN:-}" ] || export TFWASM_RANDOM_PLUGIN
+}
+
 gitea() {
   [ -n "${GITEA:-}" ] || [ -z "$conda" ] || GITEA=$(conda_prefix gitea=1.25.5)/bin/gitea
   [ -n "${GITEA:-}" ] || missing "Gitea (name it in GITEA)"
@@ -117,6 +122,7 @@ test)
   test_tools
   old_terraform
   gitea
+  random_provider
   build
   cd "$root"
   if [ $# -eq 0 ]; then

@@ -167,6 +167,33 @@ impl Mapping {
         Schema { description: self.description.clone(), attributes, ..Schema::default() }
     }
 
+    /// The arguments of its list. None unless that and its elements give the whole identity.
+    pub fn filter(&self) -> Option<Schema> {
+        let (list, resource) = (self.list.0.first()?, self.resource());
+        let is_given = |name: &String| {
+            list.request.names().any(|named| named == name)
+                || self.attributes.get(name).is_some_and(|field| {
+                    !field.path_only || field.read.is_some() || self.keys().last() == Some(&name.as_str())
+                })
+        };
+        if !resource.identity?.required.iter().all(is_given) {
+            return None;
+        }
+        let argument = |name: &str| {
+            let mode =
+                if list.request.path.names().any(|named| named == name) { Mode::Required } else { Mode::Optional };
+            Some((
+                name.to_owned(),
+                Attribute { mode, may_be_empty: false, ..resource.attributes.get(name)?.to_computed() },
+            ))
+        };
+        Some(Schema {
+            description: self.description.clone(),
+            attributes: list.request.names().filter_map(argument).collect(),
+            ..Schema::default()
+        })
+    }
+
     /// The lines of a manifest's `allow`.
     pub fn grants(&self) -> BTreeSet<String> {
         let line = |access: &str, operation: String, parameters: Vec<&str>| {

@@ -37,11 +37,19 @@ sparse! {
         pub resources: BTreeMap<String, Schema>,
         /// By type name.
         pub data_sources: BTreeMap<String, Schema>,
+        /// The filter of each list, by the name of the resource type that it lists.
+        pub lists: BTreeMap<String, Schema>,
+        /// By type name.
+        pub ephemeral_resources: BTreeMap<String, Schema>,
+        /// By name. Their attributes are their parameters.
+        pub functions: BTreeMap<String, Schema>,
+        /// By type name.
+        pub actions: BTreeMap<String, Schema>,
     }
 }
 
 sparse! {
-    /// A resource type or data source.
+    /// A type of any kind.
     pub struct Schema {
         /// For its reference page.
         pub description: String,
@@ -63,6 +71,10 @@ sparse! {
         pub timeouts: BTreeMap<String, String>,
         /// The types that a `moved` block may turn into this one.
         pub moved_from: Vec<String>,
+        /// Of a function: its attributes, in the order of its arguments.
+        pub parameters: Vec<String>,
+        /// Of a function: the type of its result.
+        pub returns: Option<Type>,
     }
 }
 

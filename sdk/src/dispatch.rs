@@ -6,6 +6,7 @@ use tfwasm_model::nodes::{self, Node};
 use tfwasm_model::schema::{self, Document, Mode};
 use tfwasm_model::{Value, convert_node};
 
+use crate::dispatch_optional::{ActionEntry, EphemeralEntry, FunctionEntry, ListEntry};
 use crate::internal::bindings::exports::tfwasm::plugin::resources::{self as wit, Guest};
 use crate::internal::bindings::tfwasm::plugin::types::Node as WitNode;
 use crate::resource::Managed;
@@ -25,9 +26,34 @@ pub fn from_wit(nodes: wit::Value) -> Value {
 /// What `export!` lists.
 pub trait Catalog {
     /// The resource types.
-    fn resources() -> Vec<ResourceEntry>;
+    fn resources() -> Vec<ResourceEntry> {
+        Vec::new()
+    }
+
     /// The data sources.
-    fn data_sources() -> Vec<DataEntry>;
+    fn data_sources() -> Vec<DataEntry> {
+        Vec::new()
+    }
+
+    /// The lists.
+    fn lists() -> Vec<ListEntry> {
+        Vec::new()
+    }
+
+    /// The ephemeral resources.
+    fn ephemeral_resources() -> Vec<EphemeralEntry> {
+        Vec::new()
+    }
+
+    /// The functions.
+    fn functions() -> Vec<FunctionEntry> {
+        Vec::new()
+    }
+
+    /// The actions.
+    fn actions() -> Vec<ActionEntry> {
+        Vec::new()
+    }
 }
 
 /// A resource type, with its Rust types erased.
@@ -177,6 +203,20 @@ pub fn data_source<D: Readable<Kind>, Kind>() -> DataEntry {
 /// Implements the WIT for a catalog.
 pub struct Exports<C>(PhantomData<C>);
 
+impl<C: Catalog> Catalog for Exports<C> {
+    fn ephemeral_resources() -> Vec<EphemeralEntry> {
+        C::ephemeral_resources()
+    }
+
+    fn functions() -> Vec<FunctionEntry> {
+        C::functions()
+    }
+
+    fn actions() -> Vec<ActionEntry> {
+        C::actions()
+    }
+}
+
 /// Serves one call about the type of this name.
 pub fn run<E, T>(entry: Option<E>, name: &str, work: impl FnOnce(E) -> Result<T>) -> Result<T, wit::Error> {
     // A trap says nothing of its cause, so the host quotes this line.
@@ -199,6 +239,13 @@ impl<C: Catalog> Guest for Exports<C> {
             format: schema::FORMAT,
             resources: C::resources().iter().flat_map(|entry| named(entry.names, entry.schema)).collect(),
             data_sources: C::data_sources().iter().flat_map(|entry| named(entry.names, entry.schema)).collect(),
+            lists: C::lists().iter().flat_map(|entry| named(entry.names, entry.schema)).collect(),
+            ephemeral_resources: C::ephemeral_resources()
+                .iter()
+                .flat_map(|entry| named(entry.names, entry.schema))
+                .collect(),
+            functions: C::functions().iter().flat_map(|entry| named(entry.names, entry.schema)).collect(),
+            actions: C::actions().iter().flat_map(|entry| named(entry.names, entry.schema)).collect(),
         };
         serde_json::to_string(&document).unwrap_or_default()
     }

@@ -105,6 +105,11 @@ pub fn uuid() -> String {
     format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
 }
 
+/// In an action: shows the user a line.
+pub fn progress(message: &str) {
+    crate::imports::progress::report(message);
+}
+
 /// Writes a line that `tfwasm dev` and `TF_LOG=DEBUG` show.
 pub fn log(message: &str) {
     wit::log(message);

@@ -211,6 +211,11 @@ impl Request {
         Ok(all)
     }
 
+    /// One page of a list, and the cursor of the next. For a [`List`](crate::List).
+    pub fn page<T: DeserializeOwned>(self, paging: Paging, cursor: Option<&str>) -> Result<(Vec<T>, Option<String>)> {
+        paging.one(&self, cursor)
+    }
+
     /// The first element of a list that `is_wanted`. No later page is asked for.
     pub fn first<T: DeserializeOwned>(self, paging: Paging, is_wanted: impl Fn(&T) -> bool) -> Result<Option<T>> {
         let mut found = None;

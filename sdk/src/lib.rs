@@ -62,11 +62,13 @@
 
 mod attribute;
 mod dispatch;
+mod dispatch_optional;
 mod error;
 mod hooks;
 pub mod host;
 pub mod http;
 mod json;
+mod optional;
 mod paging;
 mod patch;
 mod resource;
@@ -77,7 +79,7 @@ pub mod testing;
 /// The host's functions, or under `cargo test` a script's.
 #[cfg(target_arch = "wasm32")]
 mod imports {
-    pub use crate::internal::bindings::tfwasm::plugin::{deletion, host, http, plan_notes, planning};
+    pub use crate::internal::bindings::tfwasm::plugin::{deletion, host, http, plan_notes, planning, progress};
 }
 #[cfg(not(target_arch = "wasm32"))]
 use testing::imports;
@@ -87,6 +89,7 @@ pub use dispatch::Mirror;
 pub use error::{Error, ErrorKind, Result};
 pub use hooks::{Change, Draft, Report};
 pub use json::to_json;
+pub use optional::{Action, Ephemeral, Function, List, Opened, Page};
 pub use patch::Patch;
 pub use resource::{Api, DataSource, LookUp, Resource, Schema, Update};
 pub use serde_json;
@@ -116,18 +119,40 @@ pub mod internal {
     pub use crate::dispatch::{
         Catalog, DataEntry, Exports, ResourceEntry, data_source, from_wit, resource, run, to_wit,
     };
+    pub use crate::dispatch_optional::{
+        ActionEntry, EphemeralEntry, FunctionEntry, ListEntry, action, ephemeral, function, list,
+    };
     pub use crate::resource::{Fields, Managed};
     pub use crate::spelling::{in_member, in_text, of_one};
 
     pub mod bindings {
-        wit_bindgen::generate!({ path: "wit", pub_export_macro: true, export_macro_name: "export_plugin" });
+        wit_bindgen::generate!({ path: "wit", inline: "package tfwasm:full;
+                world full-plugin {
+                    include tfwasm:plugin/plugin@1.1.0;
+                    export tfwasm:plugin/lists@1.1.0;
+                    export tfwasm:plugin/ephemerals@1.1.0;
+                    export tfwasm:plugin/functions@1.1.0;
+                    export tfwasm:plugin/actions@1.1.0;
+                }",
+            world: "tfwasm:full/full-plugin",
+            generate_all, pub_export_macro: true, export_macro_name: "export_plugin" });
     }
 }
 
 /// Makes the listed types a plugin: `export! { resources: [Ip, Volume], data_sources: [Mirror<Volume>] }`.
+///
+/// `lists`, `ephemeral_resources`, `functions` and `actions` may follow, in that order.
 #[macro_export]
 macro_rules! export {
-    (resources: [$($resource:ty),* $(,)?] $(, data_sources: [$($source:ty),* $(,)?])? $(,)?) => {
+    (
+        resources: [$($resource:ty),* $(,)?]
+        $(, data_sources: [$($source:ty),* $(,)?])?
+        $(, lists: [$($list:ty),* $(,)?])?
+        $(, ephemeral_resources: [$($ephemeral:ty),* $(,)?])?
+        $(, functions: [$($function:ty),* $(,)?])?
+        $(, actions: [$($action:ty),* $(,)?])?
+        $(,)?
+    ) => {
         pub struct PluginTypes;
 
         impl $crate::internal::Catalog for PluginTypes {
@@ -137,6 +162,22 @@ macro_rules! export {
 
             fn data_sources() -> Vec<$crate::internal::DataEntry> {
                 vec![$($($crate::internal::data_source::<$source, _>()),*)?]
+            }
+
+            fn lists() -> Vec<$crate::internal::ListEntry> {
+                vec![$($($crate::internal::list::<$list>()),*)?]
+            }
+
+            fn ephemeral_resources() -> Vec<$crate::internal::EphemeralEntry> {
+                vec![$($($crate::internal::ephemeral::<$ephemeral>()),*)?]
+            }
+
+            fn functions() -> Vec<$crate::internal::FunctionEntry> {
+                vec![$($($crate::internal::function::<$function>()),*)?]
+            }
+
+            fn actions() -> Vec<$crate::internal::ActionEntry> {
+                vec![$($($crate::internal::action::<$action>()),*)?]
             }
         }
 

@@ -1,6 +1,7 @@
 //! Lists that come in pages.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
@@ -93,30 +94,41 @@ impl Paging {
         }
     }
 
+    /// The elements at a cursor, and the next one. A cursor is a digest of the page before, a space, and a position.
+    pub(crate) fn one<T: DeserializeOwned>(
+        &self,
+        first: &Request,
+        cursor: Option<&str>,
+    ) -> Result<(Vec<T>, Option<String>)> {
+        let (previous, position) = cursor.and_then(|cursor| cursor.split_once(' ')).unzip();
+        let response = self.request(first, position).ok()?;
+        let reply: Json = response.json()?;
+        let elements = match reply.pointer(self.items) {
+            Some(Json::Array(elements)) => &elements[..],
+            // Many APIs leave an empty list out.
+            None | Some(Json::Null) => &[],
+            Some(_) => bail!("the API's reply has no list at {:?}; say where it is with `Paging::items`", self.items),
+        };
+        // A server that does not page this list gives all of it, whatever it is asked.
+        let is_counted = matches!(self.style, Style::Page(..) | Style::Offset(_));
+        let digest = if is_counted {
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(elements).to_string()
+        } else {
+            String::new()
+        };
+        if is_counted && previous == Some(&digest) {
+            return Ok((Vec::new(), None));
+        }
+        let next = self.next(position, elements.len(), &response, &reply).map(|next| format!("{digest} {next}"));
+        Ok((elements.iter().map(T::deserialize).collect::<Result<_, _>>()?, next))
+    }
+
     /// Gives each element to `take`, until that answers true.
     pub(crate) fn each<T: DeserializeOwned>(&self, first: &Request, mut take: impl FnMut(T) -> bool) -> Result<()> {
-        let mut previous = Vec::new();
-        let page = |position: Option<&str>| {
-            let response = self.request(first, position).ok()?;
-            let reply: Json = response.json()?;
-            let elements = match reply.pointer(self.items) {
-                Some(Json::Array(elements)) => elements.clone(),
-                // Many APIs leave an empty list out.
-                None | Some(Json::Null) => Vec::new(),
-                Some(_) => {
-                    bail!("the API's reply has no list at {:?}; say where it is with `Paging::items`", self.items)
-                }
-            };
-            // A server that does not page this list gives all of it, whatever it is asked.
-            let is_repeated = matches!(self.style, Style::Page(..) | Style::Offset(_)) && elements == previous;
-            for element in elements.iter().filter(|_| !is_repeated) {
-                if take(T::deserialize(element)?) {
-                    return Ok((Vec::<()>::new(), None));
-                }
-            }
-            let next = self.next(position, elements.len(), &response, &reply).filter(|_| !is_repeated);
-            previous = elements;
-            Ok((Vec::new(), next))
+        let page = |cursor: Option<&str>| {
+            let (elements, next) = self.one(first, cursor)?;
+            let has_ended = elements.into_iter().any(&mut take);
+            Ok((Vec::<()>::new(), next.filter(|_| !has_ended)))
         };
         pages(page).map(drop)
     }

@@ -57,7 +57,7 @@ def shape_of(operation):
 def test_every_granted_action_and_every_elbv2_error_code_is_in_the_models():
     manifest = tomllib.loads((ROOT / "providers/aws.toml").read_text())
     for plugin in manifest["plugins"].values():
-        for service, grants in plugin["allow"].items():
+        for service, grants in plugin.get("allow", {}).items():
             model = service_model(service)
             routes = [model.operation_model(name).http for name in model.operation_names]
             known = {*model.operation_names, *(shape_of(f"{each['method']} {each['requestUri']}") for each in routes)}
@@ -66,7 +66,7 @@ def test_every_granted_action_and_every_elbv2_error_code_is_in_the_models():
             assert [grant for grant in grants if not re.fullmatch(patterns, shape_of(grant.partition(" ")[2]))] == []
 
     source = "".join(path.read_text() for path in (ROOT / "plugins/aws-elb/src").rglob("*.rs"))
-    lists = re.findall(r"(?:not_found: |NOT_FOUND: .* = |gone_on\(|has_code\()(.*?)[\])]", source)
+    lists = re.findall(r"(?:not_found: |NOT_FOUND: .* = |IN_USE: &str = |gone_on\(|has_code\()(.*?)[\]);]", source)
     codes = set(re.findall(r'"(\w+)"', "".join(lists)))
     codes |= set(re.findall(r"<Code>(\w+)", str(manifest["services"]["elbv2"]["retry"])))
     assert {"TargetGroupNotFound", "PriorityInUse", "InvalidTarget", "ResourceInUse"} <= codes

@@ -1,9 +1,13 @@
 //! The command line, and the tools for authors behind it.
 
+mod adoption;
 mod check;
 mod commands;
 mod compile;
 mod development;
+mod gpg;
+mod module;
+mod module_tests;
 mod output;
 mod project;
 mod reference;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::text;
 
 /// A request as a plugin made it: no host and no credentials.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Request {
     pub service: String,
     pub region: Option<String>,

@@ -8,15 +8,30 @@ use tfwasm_model::schema::{Document, Schema};
 pub enum TypeKind {
     Resource,
     DataSource,
+    List,
+    Ephemeral,
+    Function,
+    Action,
 }
 
 impl TypeKind {
-    pub const ALL: [TypeKind; 2] = [TypeKind::Resource, TypeKind::DataSource];
+    pub const ALL: [TypeKind; 6] = [
+        TypeKind::Resource,
+        TypeKind::DataSource,
+        TypeKind::List,
+        TypeKind::Ephemeral,
+        TypeKind::Function,
+        TypeKind::Action,
+    ];
 
     fn prefix(self) -> &'static str {
         match self {
             TypeKind::Resource => "",
             TypeKind::DataSource => "data.",
+            TypeKind::List => "list.",
+            TypeKind::Ephemeral => "ephemeral.",
+            TypeKind::Function => "function.",
+            TypeKind::Action => "action.",
         }
     }
 
@@ -32,11 +47,20 @@ impl TypeKind {
             .unwrap_or((TypeKind::Resource, label))
     }
 
+    /// Whether Terraform keeps its objects in the state.
+    pub fn is_stored(self) -> bool {
+        matches!(self, TypeKind::Resource | TypeKind::DataSource)
+    }
+
     /// The heading of its reference pages.
     pub fn title(self) -> &'static str {
         match self {
             TypeKind::Resource => "Resource",
             TypeKind::DataSource => "Data Source",
+            TypeKind::List => "List Resource",
+            TypeKind::Ephemeral => "Ephemeral Resource",
+            TypeKind::Function => "Function",
+            TypeKind::Action => "Action",
         }
     }
 
@@ -45,6 +69,10 @@ impl TypeKind {
         match self {
             TypeKind::Resource => "resources",
             TypeKind::DataSource => "data-sources",
+            TypeKind::List => "list-resources",
+            TypeKind::Ephemeral => "ephemeral-resources",
+            TypeKind::Function => "functions",
+            TypeKind::Action => "actions",
         }
     }
 
@@ -52,6 +80,10 @@ impl TypeKind {
         match self {
             TypeKind::Resource => &mut document.resources,
             TypeKind::DataSource => &mut document.data_sources,
+            TypeKind::List => &mut document.lists,
+            TypeKind::Ephemeral => &mut document.ephemeral_resources,
+            TypeKind::Function => &mut document.functions,
+            TypeKind::Action => &mut document.actions,
         }
     }
 }

@@ -24,6 +24,8 @@ pub const TRAFFIC_BYTES: usize = 512 << 20;
 pub const HOST_CALLS: usize = 100_000;
 /// Requests of one `send-all` that are in flight together.
 pub const PARALLEL_REQUESTS: usize = 16;
+/// The replies that a provider keeps to answer a refresh from.
+pub const KEPT_BYTES: usize = 64 << 20;
 pub const LOG_BYTES: usize = 1 << 20;
 /// One of the notes that a plan leaves for its apply, with its key.
 pub const PLAN_NOTE_BYTES: usize = 4096;

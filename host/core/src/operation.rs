@@ -21,6 +21,15 @@ pub enum Kind {
     Delete,
     Create,
     Update,
+    /// One page of a list.
+    List,
+    Open,
+    Renew,
+    Close,
+    Invoke,
+    /// Only a native provider's are recorded, since a plugin needs nothing from outside for these two.
+    Call,
+    Upgrade,
 }
 
 /// The part of a resource's life in which a request is made.
@@ -47,13 +56,20 @@ impl Phase {
 
 impl Kind {
     pub fn type_kind(self) -> TypeKind {
-        if self == Kind::ReadData { TypeKind::DataSource } else { TypeKind::Resource }
+        match self {
+            Kind::ReadData => TypeKind::DataSource,
+            Kind::List => TypeKind::List,
+            Kind::Open | Kind::Renew | Kind::Close => TypeKind::Ephemeral,
+            Kind::Call => TypeKind::Function,
+            Kind::Invoke => TypeKind::Action,
+            _ => TypeKind::Resource,
+        }
     }
 
     pub fn phase(self) -> Phase {
         match self {
             Kind::Create => Phase::Create,
-            Kind::Update => Phase::Update,
+            Kind::Update | Kind::Invoke => Phase::Update,
             Kind::Delete => Phase::Delete,
             _ => Phase::Read,
         }
@@ -65,20 +81,37 @@ impl Kind {
             Kind::Configure => "configure",
             Kind::Import => "import",
             Kind::Plan => "plan",
+            Kind::List => "list",
+            Kind::Open => "open",
+            Kind::Renew => "renew",
+            Kind::Close => "close",
+            Kind::Invoke => "invoke",
+            Kind::Call => "call",
+            Kind::Upgrade => "upgrade",
             other => other.phase().name(),
         }
     }
 
-    /// Terraform repeats these as often as it likes, so a replay does not use them up.
+    /// It changes the world, so a replay hands each out once.
+    pub fn is_write(self) -> bool {
+        matches!(self, Kind::Create | Kind::Update | Kind::Delete | Kind::Invoke)
+    }
+
+    /// What it gives depends on the writes before it.
+    pub fn is_read(self) -> bool {
+        matches!(self, Kind::Import | Kind::Read | Kind::ReadData | Kind::List)
+    }
+
+    /// Terraform repeats the others as often as it likes, and one record serves them all.
     pub fn is_repeated(self) -> bool {
-        matches!(self, Kind::Configure | Kind::Fact | Kind::Plan)
+        !self.is_write() && !self.is_read()
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inputs {
-    /// An import's id, or its identity.
+    /// An import's id or identity, a list's cursor, or an ephemeral resource's lease.
     #[serde(skip_serializing_if = "Value::is_null")]
     pub id: Value,
     #[serde(skip_serializing_if = "Value::is_null")]
@@ -158,6 +191,12 @@ pub struct Outcome {
     /// Of a delete: the plugin said that the object is meant to stay.
     #[serde(skip)]
     pub is_left_in_place: bool,
+    /// Of an open: what its renewals and its close need.
+    #[serde(skip)]
+    pub lease: Value,
+    /// Of an open or a renewal, in seconds.
+    #[serde(skip)]
+    pub renew_in: Option<u32>,
 }
 
 impl Outcome {

@@ -13,6 +13,10 @@ pub fn check(schema: &Schema) -> Result<()> {
     for name in &schema.natural_key {
         ensure!(schema.attributes.contains_key(name), "`natural_key` names `{name}`, which is not an attribute");
     }
+    let is_function = schema.returns.is_some();
+    let are_in_order = schema.parameters.len() == schema.attributes.len()
+        && schema.attributes.keys().all(|name| schema.parameters.contains(name));
+    ensure!(!is_function || are_in_order, "`parameters` must name each attribute once");
     for (step, default) in &schema.timeouts {
         ensure!(["create", "read", "update", "delete"].contains(&step.as_str()), "there is no timeout for `{step}`");
         ensure!(

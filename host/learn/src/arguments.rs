@@ -96,8 +96,17 @@ impl Learner {
         let referred = samples::reference(&mapping, member, &stem, &self.others());
         let attributes = mapping.resource().attributes;
         let mut found = Vec::new();
+        // An API may know only some keys of a map, such as those of the sample.
+        let sampled = mapping.sample.get(member.name).and_then(Json::as_object).into_iter();
+        let varied = sampled.flat_map(|map| {
+            map.iter().filter_map(|(key, old)| {
+                let other = samples::texts(key, &Default::default(), None).into_iter().find(|text| old != text)?;
+                Some(map.clone().into_iter().chain([(key.clone(), other.into())]).collect::<Json>())
+            })
+        });
         for value in referred
             .into_iter()
+            .chain(varied.collect::<Vec<_>>())
             .chain(mapping.sample_update.get(member.name).cloned())
             .chain(samples::candidates(&mapping, member))
         {
@@ -301,11 +310,14 @@ impl Learner {
         }
         *has_updated |= updated.effect == Effect::Works;
         // Only a value that a create takes shows that it is the update that is refused, and not the value.
-        if updated.effect == Effect::Refused && created.effect == Effect::Works {
+        if matches!(updated.effect, Effect::Refused | Effect::Ignored) && created.effect == Effect::Works {
             let mut same = Trial::default();
             self.try_create(name, &updated.value.clone(), plain, &mut same).await?;
-            updated.effect =
-                if same.effect == Effect::Works && *has_updated { Effect::Ignored } else { Effect::Untried };
+            updated.effect = if same.effect == Effect::Works && (*has_updated || updated.effect == Effect::Ignored) {
+                Effect::Ignored
+            } else {
+                Effect::Untried
+            };
         }
         self.conclude(name, created, updated).await
     }
@@ -334,6 +346,11 @@ impl Learner {
             (Effect::Ignored, Effect::Ignored | Effect::Untried) | (Effect::Untried, Effect::Ignored)
                 if field.options.mode != Mode::Required =>
             {
+                let value = if created.seen.is_empty() { &updated.value } else { &created.value };
+                if self.works_with_switches(name, value).await? {
+                    self.report.unconfirmed.push(name.into());
+                    return Ok(());
+                }
                 self.drop_argument(name, if created.seen.is_empty() { &updated.seen } else { &created.seen }).await
             }
             (_, Effect::Works)
@@ -353,6 +370,30 @@ impl Learner {
                 Ok(())
             }
         }
+    }
+
+    /// An argument may count only once a switch of a like name is on, as `push_users` beside `enable_push`.
+    async fn works_with_switches(&mut self, name: &str, value: &Json) -> Result<bool> {
+        let (stem, mapping) = (self.stem.clone(), self.mapping());
+        let is_switch = |other: &Member| {
+            let is_alike = other.name.split('_').skip(1).any(|word| name.split('_').any(|own| own == word));
+            other.field.shape.leaf == Leaf::Bool
+                && other.field.options.is_argument()
+                && other.field.options.is_returned()
+                && other.name != name
+                && is_alike
+        };
+        let switches: Vec<Member> = mapping.members("").filter(is_switch).collect();
+        if switches.is_empty() {
+            return Ok(false);
+        }
+        let sample = switches
+            .iter()
+            .fold(with(&mapping.sample, name, value), |sample, switch| with(&sample, switch.name, &true.into()));
+        let Ok(mut object) = self.create(&stem, &sample).await? else { return Ok(false) };
+        let differences = self.reconcile(&mut object).await;
+        self.discard(object).await;
+        Ok(differences?.iter().all(|difference| difference.top() != name))
     }
 
     /// It stays as an output if replies have it.

@@ -241,6 +241,14 @@ impl Learner {
         }
         let (file, mapping) = (self.file()?, self.mapping());
         let Some(old) = mapping.keys().last().map(|name| name.to_string()) else { bail!("it has no key") };
+        let mut any_case = file.clone();
+        any_case.set(&["attributes", &old, "equivalence"], &json!(["case"]));
+        let is_searched = mapping.read.0.iter().any(|read| !read.select.is_empty());
+        if is_searched && self.adopt(any_case).await.is_ok() && self.read_as_created(object, before).await {
+            return self
+                .correct(self.file()?, &["attributes", &old], format!("its list has `{old}` in another case."))
+                .await;
+        }
         let created = pointer::get(&object.created, mapping.create.0.first().map_or("", |call| &call.reply));
         let mut fields: Vec<&String> = created
             .as_object()

@@ -102,9 +102,19 @@ impl Learner {
     pub async fn learn(&mut self, stem: &str) -> Result<Report> {
         self.stem = stem.into();
         self.report = Report { type_name: self.type_name(stem), ..Report::default() };
+        let earlier = self.left_behind.len();
         let learnt = self.live().await;
+        let (mapping, own) = (self.mapping(), self.left_behind.len());
         while let Some(parent) = self.parents.pop() {
             self.discard(parent).await;
+        }
+        let is_of_a_parent = |key: &&str| {
+            mapping.sample.get(*key).is_some_and(|value| !tfwasm_openapi::samples::references(value).is_empty())
+        };
+        if self.left_behind.len() == own && mapping.keys().iter().any(is_of_a_parent) {
+            self.left_behind[earlier..]
+                .iter_mut()
+                .for_each(|line| *line += ". Its parent has been deleted, which probably took it along");
         }
         if let Err(cause) = learnt {
             self.report.failure = Some(excerpt(&format!("{cause:#}"), 400));

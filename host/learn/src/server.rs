@@ -88,7 +88,7 @@ impl Server {
             Arc::new(operation.clone()),
             Planned::default(),
         );
-        let (recording, secrets) = (Arc::new(Recording::new(live)), surroundings.secrets.clone());
+        let (recording, secrets) = (Arc::new(Recording::new(live, false)), surroundings.secrets.clone());
         let outcome = self.provider.perform(&operation, recording.clone(), surroundings).await;
         recording.finish(operation, outcome, &secrets)
     }

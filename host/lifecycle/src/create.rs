@@ -106,12 +106,21 @@ pub fn natural_key(session: &Session, given: &Value) -> Option<String> {
     (!parts.is_empty() && !names.iter().any(is_open)).then(|| parts.join(", "))
 }
 
+/// The lock that keeps a create and a delete of the same name apart.
+pub fn deletion_lock(session: &Session, key: &str) -> String {
+    format!("{} deletion {key}", session.route.family())
+}
+
 async fn refuse_takeover(session: &Arc<Session>, given: &Value) -> Result<(), Failure> {
     let Some(key) = natural_key(session, given) else { return Ok(()) };
     session.lock(&format!("{} {key}", session.route.family())).await?;
     let (mut waits, began) = (Waits::default(), Instant::now());
+    // Taken before any lock of the plugin's, as a delete does.
+    let deletion = deletion_lock(session, &key);
+    session.lock(&deletion).await?;
     let found = loop {
-        let Some(found) = session.look_up(given).await? else { return Ok(()) };
+        let Some(found) = session.look_up(given).await? else { return session.lock(&deletion).await };
+        session.unlock(&deletion);
         if !wait_for_name(session, &mut waits, began).await? {
             break found;
         }

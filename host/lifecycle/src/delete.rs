@@ -1,16 +1,25 @@
 //! Delete: an object leaves the state only when it has gone, or is meant to stay.
 
 use std::sync::Arc;
+use tfwasm_core::plan::legacy;
+use tfwasm_sandbox::Imports;
 
 use tfwasm_core::diagnostic::{Diagnostic, Failure, FailureKind};
 use tfwasm_core::operation::{Inputs, Outcome};
 use tfwasm_model::Value;
 use tfwasm_system::timing::Waits;
 
+use crate::create::{deletion_lock, natural_key};
 use crate::session::Session;
 
 pub async fn delete(session: &Arc<Session>, Inputs { prior, .. }: &Inputs) -> Outcome {
     let kept = |failure| Outcome::of(prior.clone()).with(session.diagnose(failure));
+    // A create that takes the name over must wait, or the read-back would take its object for this one.
+    if let Some(key) = natural_key(session, &legacy::for_plugin(session.schema(), prior))
+        && let Err(failure) = session.lock(&deletion_lock(session, &key)).await
+    {
+        return kept(failure);
+    }
     match session.delete(prior).await {
         Err(failure) if !failure.is_gone() => {
             let has_gone =

@@ -19,7 +19,7 @@ pub async fn validate(session: &Arc<Session>, config: &Value) -> Outcome {
     let mut outcome =
         Outcome { diagnostics: plan::validate(&session.route.name, schema, config), ..Outcome::default() };
     outcome.diagnostics.iter_mut().for_each(|found| found.detail = session.shown(&found.detail, 1200));
-    if !outcome.diagnostics.iter().any(Diagnostic::is_error) {
+    if session.route.kind.is_stored() && !outcome.diagnostics.iter().any(Diagnostic::is_error) {
         let drafted = plan::draft(schema, &Value::Null, &Value::Null, config, Unset::Null);
         let validated = session.validate(&plan::for_plugin(schema, &drafted, config)).await;
         outcome.diagnostics.extend(validated.err().map(|failure| session.diagnose(failure)));
@@ -30,8 +30,12 @@ pub async fn validate(session: &Arc<Session>, config: &Value) -> Outcome {
 pub async fn plan(session: &Arc<Session>, inputs: &Inputs) -> Outcome {
     match try_plan(session, inputs).await {
         Ok(Plan { planned, mut replace, is_relaxed }) => {
-            let diagnostics =
-                if inputs.is_imported { spare_imported(session, inputs, &planned, &mut replace) } else { Vec::new() };
+            // A plugin that has asked the API knows more than the import did.
+            let diagnostics = if inputs.is_imported && !session.has_asked() {
+                spare_imported(session, inputs, &planned, &mut replace)
+            } else {
+                Vec::new()
+            };
             let is_relaxed = is_relaxed || plan::has_inexact_number(&inputs.config);
             Outcome { state: planned, replace, diagnostics, is_relaxed, ..Outcome::default() }
         }
@@ -135,6 +139,13 @@ async fn try_plan(session: &Arc<Session>, Inputs { prior, config, settings, .. }
 fn needed_settings(schema: &Schema) -> impl Iterator<Item = (&String, &String)> {
     let needed = schema.attributes.iter().filter(|(_, attribute)| attribute.is_computed() && !attribute.may_be_empty);
     needed.filter_map(|(name, attribute)| Some((name, attribute.default_from.as_ref()?)))
+}
+
+/// The configuration of a list, an ephemeral resource or an action, as its plugin is given it.
+pub fn with_defaults(session: &Session, Inputs { config, settings, .. }: &Inputs) -> Result<Value, Failure> {
+    let drafted = plan::draft(session.schema(), settings, &Value::Null, config, Unset::Null);
+    require_provider_defaults(session, &drafted)?;
+    Ok(plan::for_plugin(session.schema(), &drafted, config))
 }
 
 /// A region or project that neither the resource nor the provider gives.

@@ -1,6 +1,7 @@
 //! Runs one operation, in whatever world it is given.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tfwasm_core::diagnostic::Diagnostic;
 use tfwasm_core::operation::{Kind, Operation, Outcome};
@@ -15,7 +16,9 @@ use tokio_util::sync::CancellationToken;
 use crate::journal::Journal;
 use crate::session::{Options, Session, Shared, Surroundings};
 use crate::upgrade::{self, Stored};
-use crate::{create, delete, hooks, read, update};
+use crate::{action, create, delete, ephemeral, function, hooks, list, read, update};
+
+const CLOSE_TIME: Duration = Duration::from_secs(30);
 
 pub struct Provider {
     pub package: Package,
@@ -62,8 +65,14 @@ impl Provider {
         let of_the_type = route.and_then(|route| parse_duration(route.schema.timeouts.get(phase)?));
         let default = of_the_type.unwrap_or(self.package.manifest.timing.default_timeout.0);
         Surroundings {
-            deadline: Arc::new(Deadline::new(configured, default, self.stop.clone())),
+            // What was opened is closed even after Ctrl-C.
+            deadline: Arc::new(if operation.kind == Kind::Close {
+                Deadline::new(None, CLOSE_TIME, CancellationToken::new())
+            } else {
+                Deadline::new(configured, default, self.stop.clone())
+            }),
             secrets: self.secrets(route, &inputs.settings, &inputs.objects()),
+            progress: None,
         }
     }
 
@@ -90,7 +99,14 @@ impl Provider {
             Kind::Import => read::import(&session, inputs).await,
             Kind::ReadData => read::read_data(&session, inputs).await,
             Kind::Plan => hooks::plan(&session, inputs).await,
-            Kind::Configure | Kind::Fact => operation.refused("Not a type's operation", "No plugin serves it.".into()),
+            Kind::List => list::page(&session, inputs).await,
+            Kind::Open => ephemeral::open(&session, inputs).await,
+            Kind::Renew => ephemeral::renew(&session, inputs).await,
+            Kind::Close => ephemeral::close(&session, inputs).await,
+            Kind::Invoke => action::invoke(&session, inputs).await,
+            Kind::Configure | Kind::Fact | Kind::Call | Kind::Upgrade => {
+                operation.refused("Not a type's operation", "No plugin serves it.".into())
+            }
         };
         session.finish(outcome)
     }
@@ -99,6 +115,12 @@ impl Provider {
         let session = Session::offline(&self.shared, route, self.secrets(Some(route), &Value::Null, &[config]));
         let outcome = hooks::validate(&session, config).await;
         session.finish(outcome).diagnostics
+    }
+
+    pub async fn call(&self, route: &Arc<Route>, arguments: &Value) -> Outcome {
+        let session = Session::offline(&self.shared, route, self.secrets(Some(route), &Value::Null, &[arguments]));
+        let outcome = function::call(&session, arguments).await;
+        session.finish(outcome)
     }
 
     pub async fn upgrade(&self, route: &Arc<Route>, stored: Stored<'_>) -> Outcome {

@@ -24,6 +24,11 @@ impl Address {
         REGISTRIES.contains(&self.host.as_str())
     }
 
+    /// As a configuration would write it, for both CLIs.
+    pub fn source(&self) -> String {
+        if self.is_public() { format!("{}/{}", self.namespace, self.name) } else { self.to_string() }
+    }
+
     /// Terraform and OpenTofu each give an address without a host their own, so that stands for both.
     pub fn parse(source: &str) -> Result<Vec<Address>> {
         let lower = source.to_ascii_lowercase();
@@ -53,8 +58,13 @@ impl fmt::Display for Address {
 
 /// Such as `linux_amd64`.
 pub fn platform() -> String {
-    let system = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
-    let processor = match std::env::consts::ARCH {
+    platform_of(std::env::consts::ARCH, std::env::consts::OS)
+}
+
+/// From Rust's names.
+pub fn platform_of(processor: &str, system: &str) -> String {
+    let system = if system == "macos" { "darwin" } else { system };
+    let processor = match processor {
         "x86_64" => "amd64",
         "aarch64" => "arm64",
         other => other,

@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
-use crate::service::Style;
+use crate::style::Style;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
@@ -13,6 +13,8 @@ pub enum Access {
     /// A write that does no more when it is sent twice.
     Repeatable,
     Write,
+    /// A write that opens, renews or closes an ephemeral resource, which a plan does too.
+    Ephemeral,
 }
 
 /// One line of a plugin's `allow` list, such as `read GET /v1/apps/{app}/machines?region&state`.
@@ -38,7 +40,7 @@ impl Visitor<'_> for GrantVisitor {
     type Value = Grant;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("`read`, `repeatable` or `write`, a space, and the operation")
+        out.write_str("`read`, `repeatable`, `write` or `ephemeral`, a space, and the operation")
     }
 
     fn visit_str<E: de::Error>(self, line: &str) -> Result<Grant, E> {
@@ -46,6 +48,7 @@ impl Visitor<'_> for GrantVisitor {
             Some(("read", rest)) => (Access::Read, rest),
             Some(("repeatable", rest)) => (Access::Repeatable, rest),
             Some(("write", rest)) => (Access::Write, rest),
+            Some(("ephemeral", rest)) => (Access::Ephemeral, rest),
             _ => return Err(E::invalid_value(de::Unexpected::Str(line), &self)),
         };
         let (operation, query) = rest.trim().split_once('?').unwrap_or((rest.trim(), ""));
@@ -91,8 +94,20 @@ impl fmt::Display for Grant {
             Access::Read => "read",
             Access::Repeatable => "repeatable",
             Access::Write => "write",
+            Access::Ephemeral => "ephemeral",
         };
         let mark = if self.query.is_empty() { "" } else { "?" };
         write!(out, "{access} {}{mark}{}", self.operation, self.query.join("&"))
     }
+}
+
+/// Each `{name}` of a granted path, with its text in the request, still encoded.
+pub(crate) fn path_parameters<'a>(granted: &'a str, path: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    // Past a name that may span segments, the two no longer line up.
+    granted.split('/').take_while(|pattern| !pattern.contains("*}")).zip(path.split('/')).filter_map(
+        |(pattern, segment)| {
+            let (name, suffix) = pattern.strip_prefix('{')?.split_once('}')?;
+            Some((name, segment.strip_suffix(suffix)?))
+        },
+    )
 }

@@ -3,6 +3,7 @@
 use tfwasm_core::http::{Request, Response};
 
 use crate::Service;
+use crate::grant::path_parameters;
 use crate::world::Call;
 
 #[derive(Debug, PartialEq)]
@@ -38,15 +39,4 @@ pub fn confirms(service: &Service, answer: &Response) -> bool {
     let mut certain = service.not_found.iter().flatten().filter(|rule| rule.confirm.is_none());
     let is_of_the_parent = answer.status == 404 && certain.any(|rule| rule.body.iter().any(|text| body.contains(text)));
     (answer.is_success() || is_of_the_parent) && !answer.is_web_page()
-}
-
-/// Each `{name}` of a granted path, with its text in the request, still encoded.
-fn path_parameters<'a>(granted: &'a str, path: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    // Past a name that may span segments, the two no longer line up.
-    granted.split('/').take_while(|pattern| !pattern.contains("*}")).zip(path.split('/')).filter_map(
-        |(pattern, segment)| {
-            let (name, suffix) = pattern.strip_prefix('{')?.split_once('}')?;
-            Some((name, segment.strip_suffix(suffix)?))
-        },
-    )
 }

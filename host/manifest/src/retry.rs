@@ -38,6 +38,10 @@ impl Budget {
         Budget { retries, time: Duration::ZERO, longest_wait: POLL_WAIT }
     }
 
+    pub fn is_for_throttling(&self) -> bool {
+        self.longest_wait == THROTTLED_WAIT
+    }
+
     pub fn allows(&self, waits: &Waits) -> bool {
         waits.count < self.retries || waits.total < self.time
     }
@@ -59,7 +63,7 @@ pub fn judge(call: &Call, sent: &Result<Response, Unanswered>, settings: Setting
     let throttled = Budget { longest_wait: THROTTLED_WAIT, ..usual };
     let refused = |budget| Verdict { budget, is_uncertain: false };
     let unknown = |is_transient: bool| Verdict {
-        budget: if is_transient && call.access != Access::Write { usual } else { Budget::FINAL },
+        budget: if is_transient && call.access < Access::Write { usual } else { Budget::FINAL },
         is_uncertain: call.access != Access::Read,
     };
     let response = match sent {

@@ -1,12 +1,15 @@
 //! The `[services]` of a manifest.
 
-use crate::auth::Schemes;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use tfwasm_core::operation::Phase;
+
+use crate::auth::Schemes;
+use crate::batch::Batch;
+use crate::style::Style;
 
 /// A duration written as `90s` or `5m`.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -48,23 +51,9 @@ pub struct Service {
     pub secret_fields: Vec<String>,
     pub retry: Vec<Retry>,
     pub rate: Vec<Rate>,
+    pub batch: Vec<Batch>,
     /// The 404s that are about an object. Without it, every 404 is taken to be.
     pub not_found: Option<Vec<NotFound>>,
-}
-
-/// What tells one of a service's operations from another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Style {
-    /// The method and path.
-    #[default]
-    Rest,
-    /// The `Action` field of a form posted to `/`.
-    Action,
-    /// The root fields of a document posted to `/graphql`.
-    Graphql,
-    /// The `X-Amz-Target` header of JSON posted to `/`.
-    Target,
 }
 
 /// A transient refusal. It promises that the request had no effect, so even a write is sent again.
@@ -120,6 +109,7 @@ impl Service {
             && !self.base_path.ends_with('/')
             && !self.base_path.contains(['?', '#', '{']);
         ensure!(self.base_path.is_empty() || is_path, "`base_path` is {:?}. Write it as /api/v1", self.base_path);
+        self.batch.iter().try_for_each(|rule| rule.check(self.style))?;
         for rate in &self.rate {
             ensure!(rate.per_second >= 0.001 && rate.burst > 0, "`per_second` and `burst` must be above zero");
         }

@@ -1,7 +1,6 @@
 //! The real world, for one operation.
 
-use crate::links;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
@@ -9,8 +8,8 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use tfwasm_core::diagnostic::{Failure, FailureKind};
 use tfwasm_core::http::{Request, Response};
-use tfwasm_core::operation::{Operation, Phase};
-use tfwasm_core::secrets::Secrets;
+use tfwasm_core::operation::{Inputs, Kind, Operation, Phase};
+use tfwasm_core::secrets::{Secrets, holds_credential_placeholder};
 use tfwasm_core::text::excerpt;
 use tfwasm_manifest::retry::{self, Budget};
 use tfwasm_manifest::world::{Call, World};
@@ -19,8 +18,10 @@ use tfwasm_model::Value;
 use tfwasm_system::timing::{self, Deadline};
 
 use crate::echoes::Echoes;
+use crate::links;
 use crate::network::Network;
 use crate::retries::{self, Attempts, Sent};
+use crate::sharing::{self, Answer, Fetch};
 
 const DEFAULT_RETRIES: u32 = 8;
 
@@ -40,6 +41,10 @@ pub struct Live {
     planned: Planned,
     echoes: Mutex<Echoes>,
     given: Mutex<Given>,
+    /// The reads so far of a refresh that may still share them. One that waits, or asks the same again, is polling.
+    asked: Mutex<Option<HashSet<Request>>>,
+    /// Its request is for several operations, which each have a read of their own to fall back on.
+    is_for_all: bool,
 }
 
 /// The credentials that the user has put in the resource itself. Its plugin has those already, and must read them back.
@@ -52,7 +57,28 @@ struct Given {
 
 impl Live {
     pub fn new(network: Arc<Network>, deadline: Arc<Deadline>, operation: Arc<Operation>, planned: Planned) -> Live {
-        Live { network, deadline, operation, planned, echoes: Mutex::default(), given: Mutex::default() }
+        Live {
+            network,
+            deadline,
+            operation,
+            planned,
+            echoes: Mutex::default(),
+            given: Mutex::default(),
+            asked: Mutex::default(),
+            is_for_all: false,
+        }
+    }
+
+    /// Lets a refresh share its reads with others. Guards, look-ups and data sources always ask the API.
+    pub fn sharing(self) -> Live {
+        Live { asked: Mutex::new((self.operation.kind == Kind::Read).then(HashSet::new)), ..self }
+    }
+
+    /// What a listing would have answered a read with, if that differs from its own reply.
+    pub async fn listed(&self, call: &Call<'_>, own: &Response) -> Option<Response> {
+        let listed = sharing::listed(call, own, self).await?;
+        call.secrets.learn_fields(&call.service.secret_fields, &listed.body);
+        Some(listed)
     }
 
     /// Also makes them secrets, so that no log or cassette has them.
@@ -80,7 +106,8 @@ impl Live {
     /// Also gives the time by which it was signed.
     async fn attempt(&self, call: &Call<'_>, request: &Request) -> Result<(Sent, Instant), Failure> {
         let Live { network, deadline, .. } = self;
-        let turn = network.rates.reserve(call, Instant::now());
+        let reserved = Instant::now();
+        let turn = network.rates.reserve(call, reserved).max(network.paces.reserve(request, reserved));
         if !turn.is_zero() {
             deadline.race(timing::pause(turn), "the API's rate limit").await?;
         }
@@ -91,6 +118,8 @@ impl Live {
         // A write that has been sent is never cancelled, because its response may be the only record of a new object.
         let mut sent =
             if call.access == Access::Read { deadline.race(sending, &call.operation()).await? } else { sending.await };
+        let is_throttled = retry::judge(call, &sent, self.retry_settings()).budget.is_for_throttling();
+        network.paces.learn(request, reserved, is_throttled, Instant::now());
         let given = self.given_credentials(call.secrets);
         if let Ok(response) = &mut sent {
             let original = network.transport.credentials().conceal_in_response(response, &given);
@@ -205,7 +234,9 @@ impl Attempts for Exchange<'_> {
     }
 
     fn budget(&self, sent: &Sent) -> Budget {
-        self.verdict(sent).budget
+        Some(self.verdict(sent).budget)
+            .filter(|budget| !self.live.is_for_all || budget.is_for_throttling())
+            .unwrap_or(Budget::FINAL)
     }
 
     async fn wait(&mut self, time: Duration, sent: &Sent) -> Result<(), Failure> {
@@ -258,8 +289,8 @@ fn conclude(call: &Call, sent: Sent) -> Result<Response, Failure> {
 }
 
 #[async_trait]
-impl World for Live {
-    async fn send(&self, call: &Call<'_>) -> Result<Response, Failure> {
+impl Fetch for Live {
+    async fn alone(&self, call: &Call<'_>) -> Result<Response, Failure> {
         let restored = self.echoes.lock().restore(call)?;
         let response = self.send_with_retries(call, restored.as_ref().unwrap_or(call.request)).await?;
         if response.status != 404 || self.is_of_an_object(call, &response).await? {
@@ -269,6 +300,52 @@ impl World for Live {
             "{}\nThat is not how this API says that an object does not exist. Check the endpoint and any gateway.",
             call.describe(&response)
         )))
+    }
+
+    /// A credential in a reply is shown, or put back later, for one operation only.
+    fn may_share(&self, response: &Response) -> bool {
+        self.given.lock().credentials.is_empty() && !holds_credential_placeholder(&response.text())
+    }
+
+    async fn for_all(&self, call: &Call<'_>, operation: &str, request: &Request) -> Option<Response> {
+        // With no inputs, so that it conceals every credential. The reply has other objects' secrets, so it is not logged.
+        let blank = Arc::new(Operation::new(Kind::Read, "", Inputs::default()));
+        let live = Live {
+            is_for_all: true,
+            ..Live::new(self.network.clone(), self.deadline.clone(), blank, self.planned.clone())
+        };
+        let own = Call { request, operations: &[operation], secrets: &Secrets::default(), log: &drop, ..*call };
+        let response = live.send_with_retries(&own, request).await.ok().filter(Response::is_success);
+        if tfwasm_system::log::is_debug() {
+            (call.log)(format!(
+                "{operation} for several objects {}",
+                if response.is_some() { "succeeded" } else { "failed" }
+            ));
+        }
+        response
+    }
+}
+
+#[async_trait]
+impl World for Live {
+    async fn send(&self, call: &Call<'_>) -> Result<Response, Failure> {
+        if matches!(call.access, Access::Repeatable | Access::Write) {
+            self.network.sharing.end();
+        }
+        let is_first = self.asked.lock().as_mut().is_some_and(|asked| asked.insert(call.request.clone()));
+        if !is_first || holds_credential_placeholder(&call.request.target()) {
+            return self.alone(call).await;
+        }
+        match self.network.sharing.read(call, self).await {
+            Answer::Own(answer) => answer,
+            Answer::Shared(response) if holds_credential_placeholder(&response.text()) => self.alone(call).await,
+            Answer::Shared(response) => {
+                call.secrets.learn_fields(&call.service.secret_fields, &response.body);
+                call.secrets.learn_pairs(&call.service.secret_fields, response.headers.iter());
+                call.log_exchange(Ok(&response));
+                Ok(response)
+            }
+        }
     }
 
     async fn fact(&self, name: &str) -> Result<Option<String>, Failure> {
@@ -284,6 +361,7 @@ impl World for Live {
     }
 
     async fn wait(&self, time: Duration, awaited: &str) -> Result<(), Failure> {
+        *self.asked.lock() = None;
         self.deadline.wait(time, awaited).await
     }
 

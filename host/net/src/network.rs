@@ -10,7 +10,9 @@ use tfwasm_manifest::settings::Settings;
 use tfwasm_manifest::{Manifest, Service};
 
 use crate::auth::{self, Scheme, Target};
+use crate::pace::Paces;
 use crate::rate::Rates;
+use crate::sharing::Sharing;
 use crate::transport::Transport;
 
 /// One configured provider's way to its services.
@@ -22,6 +24,8 @@ pub struct Network {
     own_schemes: BTreeMap<String, Option<Box<dyn Scheme>>>,
     pub(crate) transport: Transport,
     pub(crate) rates: Rates,
+    pub(crate) paces: Paces,
+    pub(crate) sharing: Sharing,
 }
 
 impl Network {
@@ -35,7 +39,16 @@ impl Network {
         }
         auth::choice::warn_of_unused(&manifest, &mut settings);
         let transport = Transport::new(manifest.clone(), settings.clone());
-        Ok(Network { manifest, settings, scheme, own_schemes, transport, rates: Rates::default() })
+        Ok(Network {
+            manifest,
+            settings,
+            scheme,
+            own_schemes,
+            transport,
+            rates: Rates::default(),
+            paces: Paces::default(),
+            sharing: Sharing::default(),
+        })
     }
 
     pub(crate) fn scheme_of(&self, service: &str) -> Option<&dyn Scheme> {
@@ -65,6 +78,7 @@ impl Network {
     async fn address(&self, name: &str, target: Target<'_>) -> Result<String> {
         if let Some((source, url)) =
             target.service.url_from.iter().find_map(|source| Some((source, self.settings.look_up(source)?)))
+            && !self.scheme.as_ref().is_some_and(|scheme| scheme.is_in_catalog(url))
         {
             let is_url =
                 url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none());

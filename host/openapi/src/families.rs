@@ -110,11 +110,22 @@ pub fn find(document: &Document) -> (Vec<Family<'_>>, BTreeMap<String, String>) 
                 continue;
             }
         };
-        let rank = |family: &Family| (family.read.is_some(), family.update.is_some());
+        // A team lives at `/teams/{id}`, and `/repos/{repo}/teams/{team}` only ties one to a repository.
+        let rank = |family: &Family| {
+            (family.read.is_some(), family.update.is_some(), std::cmp::Reverse(parameters(family.delete.path).len()))
+        };
         let mut rivals = Vec::from_iter(by_create.remove(&family.create.to_string()).into_iter().chain([family]));
         rivals.sort_by_key(|rival| std::cmp::Reverse(rank(rival)));
         for lesser in rivals.split_off(1) {
-            left_out.insert(lesser.delete.path.into(), format!("it is the same object as {}", rivals[0].delete.path));
+            match lesser.update.filter(|update| update.method == "put" && matches!(document.body(*update), Ok(None))) {
+                Some(create) => rivals.push(Family { create, update: None, list: None, ..lesser }),
+                None => {
+                    drop(left_out.insert(
+                        lesser.delete.path.into(),
+                        format!("it is the same object as {}", rivals[0].delete.path),
+                    ))
+                }
+            }
         }
         by_create.extend(rivals.into_iter().map(|family| (family.create.to_string(), family)));
     }

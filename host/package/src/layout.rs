@@ -12,7 +12,7 @@ use tfwasm_sandbox::{Code, Packaged, Plugin};
 use tfwasm_system::files;
 use tfwasm_system::unix::Access;
 
-use crate::bundle;
+use crate::executable::Executable;
 use crate::package::{Native, Overlay, Package};
 use crate::source::Source;
 
@@ -38,9 +38,13 @@ struct Index {
     /// The types that plugins serve under an overlay; all of theirs if empty.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     routed: Vec<String>,
+    /// The labels of those that they do not serve after all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    left_out: Vec<String>,
 }
 
 /// A native provider, with its answers about schemas in protocol 6.
+#[derive(Clone)]
 pub struct Survey {
     pub native: Native,
     pub schema: Vec<u8>,
@@ -73,10 +77,12 @@ pub fn is_executable(name: &str) -> bool {
 }
 
 /// A package before it has files.
+#[derive(Clone)]
 pub struct Draft<'a> {
     source: &'a Source,
     described: Vec<(Arc<Plugin>, Document)>,
     routed: Vec<String>,
+    left_out: Vec<String>,
     pub package: Package,
 }
 
@@ -93,15 +99,39 @@ impl<'a> Draft<'a> {
             );
         }
         package.route_only(routed);
+        package.leave_out(&[]);
         let mut routed = routed.to_vec();
         routed.sort();
-        Ok(Draft { source, described, routed, package })
+        Ok(Draft { source, described, routed, left_out: Vec::new(), package })
+    }
+
+    pub fn leave_out(&mut self, labels: impl IntoIterator<Item = String>) {
+        self.left_out.extend(labels);
+        self.package.leave_out(&self.left_out);
     }
 
     /// Compiles the plugins, and stores their schemas so that serving one starts no plugin.
     pub fn files(self, provider_type: &str, version: &str, over: Option<Survey>) -> Result<Files> {
+        self.files_for(&Executable::this()?, provider_type, version, over)
+    }
+
+    /// The same for any platform.
+    pub fn files_for(
+        self,
+        executable: &Executable,
+        provider_type: &str,
+        version: &str,
+        over: Option<Survey>,
+    ) -> Result<Files> {
         let tfwasm = env!("CARGO_PKG_VERSION").into();
-        let mut index = Index { format: FORMAT, tfwasm, plugins: BTreeMap::new(), native: None, routed: self.routed };
+        let mut index = Index {
+            format: FORMAT,
+            tfwasm,
+            plugins: BTreeMap::new(),
+            native: None,
+            routed: self.routed,
+            left_out: self.left_out,
+        };
         let mut files = Files::new();
         if let Some(survey) = over {
             files.extend([(NATIVE_SCHEMA.into(), survey.schema), (NATIVE_IDENTITIES.into(), survey.identities)]);
@@ -109,7 +139,10 @@ impl<'a> Draft<'a> {
         }
         for (plugin, schemas) in self.described {
             let Code::Wasm(wasm) = &plugin.code else { continue };
-            let own = Packaged::files(&plugin.name, wasm)?;
+            if self.package.routes().all(|route| route.plugin.name != plugin.name) {
+                continue;
+            }
+            let own = Packaged::files(&plugin.name, wasm, &executable.target)?;
             let checksums = own.each_ref().map(|(_, bytes)| Packaged::checksum(bytes));
             files.extend(own);
             index.plugins.insert(
@@ -119,10 +152,7 @@ impl<'a> Draft<'a> {
         }
         files.insert(INDEX.into(), serde_json::to_vec(&index)?);
         files.insert(MANIFEST.into(), self.source.manifest_text.clone().into_bytes());
-        files.insert(
-            format!("terraform-provider-{provider_type}_v{version}"),
-            bundle::stripped(std::fs::read(std::env::current_exe()?)?),
-        );
+        files.insert(format!("terraform-provider-{provider_type}_v{version}"), executable.bytes.clone());
         Ok(files)
     }
 }
@@ -151,12 +181,16 @@ impl Package {
             };
             let mut package = Package::assemble(manifest, index.plugins.into_iter().map(plugin).collect())?;
             package.route_only(&index.routed);
+            package.leave_out(&index.left_out);
             package.overlay = index.native.map(|native| Overlay { native, folder: folder.into() });
             package.shows_logs = folder.join(SHOWS_LOGS).exists();
             anyhow::Ok(package)
         };
         read().with_context(|| {
-            format!("the package {} is damaged; run the same `tfwasm install` again with --force", folder.display())
+            format!(
+                "the package {} is damaged; run `tfwasm sync`, or the same `tfwasm install` again with --force",
+                folder.display()
+            )
         })
     }
 }

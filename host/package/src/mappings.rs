@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use tfwasm_mapping::{FORMAT, Mapping};
+use tfwasm_mapping::{FORMAT, Mapping, Paging};
 use tfwasm_model::schema::Document;
 use tfwasm_system::files;
 
@@ -55,13 +55,15 @@ impl Mappings {
         };
         let mut grants: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         self.0.values().for_each(|mapping| grants.entry(mapping.service()).or_default().extend(mapping.grants()));
+        let lists =
+            listed(self.0.iter().filter(|(_, mapping)| mapping.filter().is_some()).map(|(name, _)| name).collect());
         let types = listed(self.0.keys().collect());
         let allowed = grants.iter().map(|(service, lines)| {
             format!("allow.{} = [\n{}]\n", toml::Value::from(*service), listed(lines.iter().collect()))
         });
         format!(
-            "\n[plugins.{PLUGIN}]\nresources = [\n{types}]\ndata_sources = [\n{types}]\n{}",
-            allowed.collect::<String>()
+            "\n[plugins.{PLUGIN}]\nresources = [\n{types}]\ndata_sources = [\n{types}]\nlists = [\n{lists}]\n{}",
+            allowed.chain(self.0.values().filter_map(batch_rule)).collect::<String>()
         )
     }
 
@@ -72,6 +74,8 @@ impl Mappings {
             format: tfwasm_model::schema::FORMAT,
             resources: of(Mapping::resource),
             data_sources: of(Mapping::data_source),
+            lists: self.0.iter().filter_map(|(name, mapping)| Some((name.clone(), mapping.filter()?))).collect(),
+            ..Document::default()
         }
     }
 
@@ -86,4 +90,25 @@ impl Mappings {
         };
         self.0.iter().map(|(name, mapping)| Ok((name.clone(), bare(mapping)?))).collect()
     }
+}
+
+/// For a list that `answers_reads`.
+fn batch_rule(mapping: &Mapping) -> Option<String> {
+    let (read, list) = mapping.read.0.first().zip(mapping.list.0.first()).filter(|(_, list)| list.answers_reads)?;
+    let id: Vec<&str> =
+        read.request.path.names().filter(|name| list.request.names().all(|other| other != *name)).collect();
+    let key: Vec<String> = id.iter().filter_map(|name| Some(mapping.member(name)?.read_at())).collect();
+    let target = list.request.to_string().split_once(' ')?.1.to_owned();
+    let mut rule = serde_json::json!({
+        "operation": read.request.operation(), "id": id, "list": target, "items": list.reply, "key": key, "wrap": read.reply,
+    });
+    match &list.paging {
+        Some(Paging::Page { parameter, first: None | Some(1) }) => rule["page"] = parameter.as_str().into(),
+        Some(Paging::Offset { parameter }) => rule["offset"] = parameter.as_str().into(),
+        Some(Paging::Cursor { parameter, next }) => rule["next"] = serde_json::json!({ parameter: next }),
+        // The first page still answers for those that it has.
+        _ => {}
+    }
+    let lines = toml::Table::try_from(rule).ok()?.into_iter().map(|(key, value)| format!("{key} = {value}\n"));
+    Some(format!("\n[[services.{}.batch]]\n{}", toml::Value::from(mapping.service()), lines.collect::<String>()))
 }

@@ -40,8 +40,26 @@ fn unzip(bytes: &[u8]) -> Result<Files> {
 
 /// The `h1:` hash that a lock file holds.
 pub fn lock_hash(files: &Files) -> String {
-    let listing: String =
-        files.iter().map(|(name, bytes)| format!("{}  {name}\n", tfwasm_system::digest::sha256(bytes))).collect();
+    hash_of_digests(files.iter().map(|(name, bytes)| (name.clone(), tfwasm_system::digest::sha256(bytes))).collect())
+}
+
+/// The same for a package that lies in a folder.
+pub fn lock_hash_of(folder: &Path) -> Result<String> {
+    let mut digests = BTreeMap::new();
+    for entry in walkdir::WalkDir::new(folder).follow_links(true) {
+        let path = entry?.into_path();
+        if path.is_file() {
+            digests.insert(
+                path.strip_prefix(folder)?.to_string_lossy().into(),
+                tfwasm_system::digest::sha256_of_file(&path)?,
+            );
+        }
+    }
+    Ok(hash_of_digests(digests))
+}
+
+fn hash_of_digests(digests: BTreeMap<String, String>) -> String {
+    let listing: String = digests.iter().map(|(name, digest)| format!("{digest}  {name}\n")).collect();
     format!("h1:{}", BASE64_STANDARD.encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, listing.as_bytes())))
 }
 

@@ -50,6 +50,8 @@ pub struct Native {
     pub sha256: String,
     /// It works only after it has been asked for its schema.
     pub needs_schema_call: bool,
+    #[serde(default)]
+    pub generates_config: bool,
     pub provider_type: Type,
 }
 
@@ -97,11 +99,18 @@ impl Package {
         self.routes.entry(route.kind).or_default().insert(route.name.clone(), Arc::new(route));
     }
 
-    /// Leaves every other type to the native provider. A bare name stands for a data source too.
+    /// Leaves every other type to the native provider. A bare name stands for every kind of that name.
     pub(crate) fn route_only(&mut self, names: &[String]) {
         for routes in self.routes.values_mut() {
             routes.retain(|name, route| names.is_empty() || names.contains(name) || names.contains(&route.label()));
         }
+    }
+
+    /// Leaves these types to the native provider. A list goes with its resource type.
+    pub(crate) fn leave_out(&mut self, labels: &[String]) {
+        self.routes.values_mut().for_each(|routes| routes.retain(|_, route| !labels.contains(&route.label())));
+        let resources = self.routes.get(&TypeKind::Resource).cloned().unwrap_or_default();
+        self.routes.entry(TypeKind::List).or_default().retain(|name, _| resources.contains_key(name));
     }
 
     pub fn route(&self, kind: TypeKind, name: &str) -> Option<&Arc<Route>> {

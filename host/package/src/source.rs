@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use tfwasm_core::kind::TypeKind;
 
 use anyhow::{Context, Result, bail, ensure};
 use tfwasm_core::text;
@@ -26,10 +27,7 @@ pub struct Source {
 impl Source {
     /// `provider` is a bundled name, a manifest's path, or a folder with a `tfwasm.toml`.
     pub fn find(provider: &str, bundle: Bundle) -> Result<Source> {
-        // Whoever works on a bundled provider can use it without building the host again.
-        let in_checkout =
-            std::env::var_os("TFWASM_PROVIDERS").map(|folder| Path::new(&folder).join(format!("{provider}.toml")));
-        if let Some(path) = in_checkout.filter(|path| path.is_file()) {
+        if let Some(path) = in_checkout(provider) {
             return Source::read(&path, bundle);
         }
         if let Ok(text) = bundle.read(&format!("providers/{provider}")) {
@@ -54,6 +52,26 @@ impl Source {
     pub fn of_text(manifest_text: String, bundle: Bundle) -> Result<Source> {
         let manifest = Arc::new(Manifest::parse(&manifest_text).context("a bundled manifest is not valid")?);
         Ok(Source { manifest, manifest_text, folder: None, mappings: Mappings::default(), bundle })
+    }
+
+    /// One with no plugins, which only passes calls on to a native provider so that they can be recorded.
+    pub fn relay(name: &str, bundle: Bundle) -> Result<Source> {
+        Source::of_text(
+            format!("format = 2\nname = {}\nversion = \"{}\"\n", toml::Value::from(name), env!("CARGO_PKG_VERSION")),
+            bundle,
+        )
+    }
+
+    /// One of those that tfwasm carries, whatever the current folder holds.
+    pub fn bundled(name: &str, bundle: Bundle) -> Result<Source> {
+        if let Some(path) = in_checkout(name) {
+            return Source::read(&path, bundle);
+        }
+        let text = bundle.read(&format!("providers/{name}")).ok();
+        let text = text.with_context(|| {
+            format!("{name:?} is not a bundled provider. Those are: {}", bundle.providers().join(", "))
+        })?;
+        Source::of_text(String::from_utf8(text)?, bundle)
     }
 
     fn read(path: &Path, bundle: Bundle) -> Result<Source> {
@@ -102,6 +120,12 @@ impl Source {
     }
 }
 
+/// Whoever works on a bundled provider can use it without building the host again.
+fn in_checkout(name: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("TFWASM_PROVIDERS").filter(|_| tfwasm_manifest::is_plain_name(name))?;
+    Some(Path::new(&folder).join(format!("{name}.toml"))).filter(|path| path.is_file())
+}
+
 fn plugin_of(name: &str, wasm: Vec<u8>) -> Plugin {
     Plugin::new(name, tfwasm_system::digest::sha256(&wasm), Code::Wasm(wasm.into()))
 }
@@ -110,9 +134,12 @@ fn plugin_of(name: &str, wasm: Vec<u8>) -> Plugin {
 pub async fn describe(manifest: &Arc<Manifest>, name: &str, wasm: Vec<u8>) -> Result<(Arc<Plugin>, Document)> {
     let plugin = Arc::new(plugin_of(name, wasm));
     let json = plugin.describe().await.map_err(|failure| anyhow::anyhow!(text::printable(&failure.message, 4000)))?;
-    let document: Document = files::parse_json(&json, tfwasm_model::schema::FORMAT)
+    let mut document: Document = files::parse_json(&json, tfwasm_model::schema::FORMAT)
         .with_context(|| format!("the schema document of the plugin {name} is not valid"))?;
-    for (type_name, schema) in document.resources.iter().chain(&document.data_sources) {
+    let all = TypeKind::ALL.map(|kind| (kind, kind.schemas(&mut document).clone()));
+    for (kind, (type_name, schema)) in
+        all.iter().flat_map(|(kind, schemas)| schemas.iter().map(move |schema| (*kind, schema)))
+    {
         let check = || {
             let is_plain = |character| matches!(character, 'a'..='z' | '0'..='9' | '_' | '-');
             ensure!(
@@ -120,6 +147,15 @@ pub async fn describe(manifest: &Arc<Manifest>, name: &str, wasm: Vec<u8>) -> Re
                 "its name may hold only lower-case letters, digits and underscores"
             );
             tfwasm_core::schema::check(schema)?;
+            ensure!(
+                (kind == TypeKind::Function) == schema.returns.is_some(),
+                "a function, and nothing else, has `returns`"
+            );
+            let has_identity = document.resources.get(type_name).is_some_and(|listed| listed.identity.is_some());
+            ensure!(
+                kind != TypeKind::List || has_identity,
+                "a list needs a resource type of its name that has an `identity`"
+            );
             for setting in schema.attributes.values().filter_map(|attribute| attribute.default_from.as_ref()) {
                 ensure!(
                     manifest.visible.iter().any(|visible| visible.get_ref() == setting),

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::{Buf, BufMut, Bytes};
-use futures::StreamExt;
 use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tfwasm_core::limits;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::Status;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::codegen::BoxFuture;
-use tonic::server::ServerStreamingService;
+use tonic::server::StreamingService;
 
 pub type Replies = BoxStream<'static, Result<Bytes, Status>>;
 
@@ -23,7 +23,8 @@ pub fn one(reply: impl Into<Bytes>) -> Replies {
 
 #[async_trait]
 pub trait Service: Send + Sync {
-    async fn answer(&self, method: &str, request: Bytes) -> Result<Replies, Status>;
+    /// Only the call that writes to a state store has more than one message.
+    async fn answer(&self, method: &str, messages: Vec<Bytes>) -> Result<Replies, Status>;
 }
 
 #[derive(Clone, Copy)]
@@ -68,15 +69,15 @@ struct Method {
     name: String,
 }
 
-impl ServerStreamingService<Bytes> for Method {
+impl StreamingService<Bytes> for Method {
     type Response = Bytes;
     type ResponseStream = Replies;
     type Future = BoxFuture<tonic::Response<Replies>, Status>;
 
-    fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
+    fn call(&mut self, request: tonic::Request<tonic::Streaming<Bytes>>) -> Self::Future {
         let (server, name) = (self.server.clone(), self.name.clone());
         // A task of its own runs to its end even if Terraform hangs up, so no write is left half done.
-        let answer = tokio::spawn(async move { server.answer(&name, request.into_inner()).await });
+        let answer = tokio::spawn(async move { server.answer(&name, request.into_inner().try_collect().await?).await });
         Box::pin(
             async move { answer.await.map_err(|fault| Status::internal(fault.to_string()))?.map(tonic::Response::new) },
         )
@@ -98,7 +99,7 @@ pub async fn serve_connection(
             let method = Method { server, name: name.into() };
             Ok(tonic::server::Grpc::new(Raw)
                 .max_decoding_message_size(limits::RPC_BYTES)
-                .server_streaming(method, request)
+                .streaming(method, request)
                 .await)
         }
     });

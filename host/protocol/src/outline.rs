@@ -74,7 +74,6 @@ fn add_attributes(attributes: &[wire::Attribute], prefix: &str, members: &mut BT
 
 fn nest(nesting: wire::Nesting, object: Type) -> Type {
     match nesting {
-        wire::Nesting::List | wire::Nesting::Map if object.has_dynamic() => Type::Dynamic,
         wire::Nesting::List => Type::List(object.into()),
         wire::Nesting::Set => Type::Set(object.into()),
         wire::Nesting::Map => Type::Map(object.into()),
@@ -96,7 +95,10 @@ fn attribute_types(attributes: &[wire::Attribute]) -> Result<BTreeMap<String, Ty
 pub fn block_type(block: Option<&wire::Block>) -> Result<Type> {
     let mut fields = attribute_types(block.map_or(&[], |block| &block.attributes))?;
     for nested in block.iter().flat_map(|block| &block.block_types) {
-        fields.insert(nested.name.clone(), nest(nested.nesting(), block_type(nested.block.as_ref())?));
+        let object = block_type(nested.block.as_ref())?;
+        // Such blocks may each have another type, so they travel as a tuple or an object. Nested attributes do not.
+        let is_mixed = object.has_dynamic() && matches!(nested.nesting(), wire::Nesting::List | wire::Nesting::Map);
+        fields.insert(nested.name.clone(), if is_mixed { Type::Dynamic } else { nest(nested.nesting(), object) });
     }
     Ok(Type::Object(fields))
 }

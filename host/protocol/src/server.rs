@@ -1,6 +1,7 @@
 //! One provider process's state, and the choice of who answers each call.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
@@ -25,7 +26,7 @@ use crate::{values, wire};
 
 pub struct Server {
     /// A provider that cannot start still answers, so that the user reads why.
-    started: Result<Calls, Diagnostic>,
+    started: Result<Arc<Calls>, Diagnostic>,
     relay: Relay,
     /// Each apply in progress holds it for reading.
     applying: RwLock<()>,
@@ -45,7 +46,7 @@ fn log_failure(done: Result<()>) {
 
 impl Server {
     pub async fn open(folder: &Path) -> Server {
-        let started = start(folder).await;
+        let started = start(folder).await.map(Arc::new);
         let started = started
             .map_err(|cause| Diagnostic::error("The provider cannot start", printable(&format!("{cause:#}"), 8000)));
         Server { started, relay: Relay::default(), applying: RwLock::default(), has_shut_down: false.into() }
@@ -62,7 +63,7 @@ impl Server {
 
     /// Also when Terraform has been killed. Writes that have been sent get their answers first, for the journal.
     pub async fn end(&self) {
-        let Ok(Calls { runner, .. }) = &self.started else { return };
+        let Ok(Calls { runner, .. }) = self.started.as_deref() else { return };
         runner.provider.stop.cancel();
         drop(self.applying.write().await);
         if let Mode::Record(recorder) = &runner.mode {
@@ -81,7 +82,8 @@ impl Server {
 
 #[async_trait]
 impl Service for Server {
-    async fn answer(&self, method: &str, request: Bytes) -> Result<Replies, Status> {
+    async fn answer(&self, method: &str, messages: Vec<Bytes>) -> Result<Replies, Status> {
+        let request = messages.first().cloned().unwrap_or_default();
         let calls = match (method, &self.started) {
             ("StopProvider", _) => {
                 self.stop().await;
@@ -106,13 +108,13 @@ impl Service for Server {
                 return Ok(one(schema));
             }
             if !overlay::is_ours(calls.package(), method, &request) {
-                return self.relay.pass(&calls.runner, native, method, request).await;
+                return self.relay.pass(&calls.runner, native, method, messages).await;
             }
             if matches!(method, "ValidateProviderConfig" | "ConfigureProvider") {
-                self.relay.repeat_later(method, &request).await;
+                self.relay.repeat_later(&calls.runner, native, method, &request).await.map_err(failed)?;
             }
         }
         let _applying = if method == "ApplyResourceChange" { Some(self.applying.read().await) } else { None };
-        calls.answer(method, request).await.map_err(failed)?.map(one).ok_or_else(|| Status::unimplemented(method))
+        calls.answer(method, request).await.map_err(failed)?.ok_or_else(|| Status::unimplemented(method))
     }
 }

@@ -1,7 +1,7 @@
 //! Values, paths and diagnostics, to and from their messages.
 
 use anyhow::Result;
-use tfwasm_core::codec::{ExtraKeys, conform, flatmap, json, msgpack};
+use tfwasm_core::codec::{ExtraKeys, conform, flatmap, json, msgpack, with_empty_blocks};
 use tfwasm_core::diagnostic::Diagnostic;
 use tfwasm_core::schema::identity_type;
 use tfwasm_model::schema::Schema;
@@ -29,6 +29,16 @@ pub fn decode_object(route: &Route, value: &Option<DynamicValue>) -> Result<Valu
     match &route.with_former_names {
         Some((_, declared)) => retyped(&route.ty, &decode(declared, value)?),
         None => decode(&route.ty, value),
+    }
+}
+
+/// The same for a block that may be left out altogether.
+pub fn decode_config(route: &Route, value: &Option<DynamicValue>) -> Result<Value> {
+    match decode_object(route, value)? {
+        Value::Null => {
+            Ok(with_empty_blocks(&route.schema.attributes, retyped(&route.ty, &Value::Map(Default::default()))?))
+        }
+        config => Ok(config),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Schemas as Terraform is told them.
 
+use std::collections::BTreeMap;
 use tfwasm_core::kind::TypeKind;
 use tfwasm_core::plan::legacy;
 use tfwasm_core::schema::identity_type;
@@ -20,18 +21,53 @@ pub fn provider(package: &Package, plans_destroy: bool) -> wire::SchemaResponse 
         provider_meta: Some(&package.manifest.provider_meta).filter(|meta| !meta.is_empty()).map(settings),
         resources: all(TypeKind::Resource),
         data_sources: all(TypeKind::DataSource),
+        lists: all(TypeKind::List),
+        ephemeral_resources: all(TypeKind::Ephemeral),
+        functions: functions(package),
+        actions: package
+            .routes_of(TypeKind::Action)
+            .map(|route| (route.name.clone(), wire::ActionSchema { schema: Some(of_route(route)) }))
+            .collect(),
         capabilities: Some(wire::ServerCapabilities {
             plan_destroy: plans_destroy,
             get_provider_schema_optional: true,
             move_resource_state: true,
-            ..Default::default()
+            generate_resource_config: true,
         }),
         diagnostics: Vec::new(),
     }
 }
 
+pub fn functions(package: &Package) -> BTreeMap<String, wire::Function> {
+    package.routes_of(TypeKind::Function).map(|route| (route.name.clone(), function(&route.schema))).collect()
+}
+
+pub fn function(schema: &Schema) -> wire::Function {
+    let parameter = |name: &String| {
+        let attribute = schema.attributes.get(name)?;
+        Some(wire::function::Parameter {
+            name: name.clone(),
+            r#type: type_json(&attribute.value_type()),
+            takes_null: attribute.mode != Mode::Required,
+            description: attribute.description.clone(),
+        })
+    };
+    wire::Function {
+        parameters: schema.parameters.iter().filter_map(parameter).collect(),
+        variadic: None,
+        result: schema.returns.as_ref().map(|ty| wire::function::Result { r#type: type_json(ty) }),
+        summary: schema.description.clone(),
+        description: schema.description.clone(),
+        deprecation_message: schema.deprecated.clone().unwrap_or_default(),
+    }
+}
+
 fn of_route(route: &Route) -> wire::Schema {
     match &route.with_former_names {
+        // Like a provider block, these are never planned.
+        _ if matches!(route.kind, TypeKind::List | TypeKind::Action) => {
+            of(&Schema { legacy: true, ..route.schema.clone() })
+        }
         Some((attributes, _)) => of(&Schema { attributes: attributes.clone(), ..route.schema.clone() }),
         None => of(&route.schema),
     }
@@ -138,10 +174,15 @@ pub fn identities(package: &Package) -> wire::IdentitySchemasResponse {
 }
 
 impl wire::SchemaResponse {
-    pub(crate) fn schemas(&self, kind: TypeKind) -> &std::collections::BTreeMap<String, wire::Schema> {
+    /// None for a function, which has no such schema.
+    pub(crate) fn schema(&self, kind: TypeKind, name: &str) -> Option<&wire::Schema> {
         match kind {
-            TypeKind::Resource => &self.resources,
-            TypeKind::DataSource => &self.data_sources,
+            TypeKind::Resource => self.resources.get(name),
+            TypeKind::DataSource => self.data_sources.get(name),
+            TypeKind::List => self.lists.get(name),
+            TypeKind::Ephemeral => self.ephemeral_resources.get(name),
+            TypeKind::Action => self.actions.get(name)?.schema.as_ref(),
+            TypeKind::Function => None,
         }
     }
 }

@@ -80,8 +80,9 @@ impl Runner {
         else {
             return false;
         };
-        let run =
-            |kind, inputs| self.run_as(&Mode::Live, Operation::new(kind, &note.type_name, inputs), Planned::default());
+        let run = |kind, inputs| {
+            self.run_as(&Mode::Live, Operation::new(kind, &note.type_name, inputs), Planned::default(), None)
+        };
         let imported = run(Kind::Import, Inputs { id: id.as_str().into(), ..Inputs::default() }).await.state;
         !imported.is_null() && run(Kind::Read, Inputs { prior: imported, ..Inputs::default() }).await.state.is_null()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use tokio::sync::mpsc::UnboundedSender;
 
 use anyhow::Result;
 use parking_lot::RwLock;
@@ -92,10 +93,19 @@ impl Runner {
             manifest.visible.iter().map(|name| (name.get_ref().clone(), block[name.get_ref()].clone())).collect();
         let operation =
             Operation::new(Kind::Configure, manifest.name(), Inputs { config: in_block, ..Inputs::default() });
+        if let Mode::Record(recorder) = &self.mode {
+            let prefix = manifest.name().to_uppercase().replace('-', "_") + "_";
+            let is_own = |name: &&String| {
+                name.starts_with(&prefix) || manifest.environment.values().flatten().any(|known| known == *name)
+            };
+            recorder
+                .note_endpoints(variables.keys().filter(is_own).map(|name| (name.as_str(), variables[name].clone())));
+            recorder.note_endpoints(block.entries().iter().map(|(name, value)| (name.as_str(), value.to_string())));
+        }
         let settings = Settings::resolve(manifest.clone(), block, variables)?;
         if let Mode::Replay(player) = &self.mode {
             // The recording knows what the environment said then, so a replay needs none of it.
-            let mut visible = player.claim(&operation)?.result();
+            let mut visible = player.claim(&operation).map_err(|failure| anyhow::anyhow!(failure.message))?.result();
             for name in manifest.secret_settings() {
                 if !settings.get(name).is_empty() && !visible[name].is_null() {
                     visible.set(name, settings.get(name).clone());
@@ -120,7 +130,7 @@ impl Runner {
             Vec::new()
         };
         let reaches_state = matches!(operation.kind, Kind::Create | Kind::Read).then(|| operation.type_name.clone());
-        let mut outcome = self.run_as(&self.mode, operation, planned).await;
+        let mut outcome = self.run_as(&self.mode, operation, planned, None).await;
         if let Some(type_name) = reaches_state.filter(|_| !outcome.state.is_null()) {
             self.provider.journal().stored(&type_name, &outcome.state);
         }
@@ -128,24 +138,40 @@ impl Runner {
         outcome
     }
 
-    pub(crate) async fn run_as(&self, mode: &Mode, mut operation: Operation, planned: Planned) -> Outcome {
+    /// Runs an action. What it says on the way goes to `progress`.
+    pub async fn invoke(&self, operation: Operation, progress: UnboundedSender<String>) -> Outcome {
+        self.run_as(&self.mode, operation, Planned::default(), Some(progress)).await
+    }
+
+    pub(crate) async fn run_as(
+        &self,
+        mode: &Mode,
+        mut operation: Operation,
+        planned: Planned,
+        progress: Option<UnboundedSender<String>>,
+    ) -> Outcome {
         let configured = self.configured.read().clone();
         operation.inputs.settings = configured.visible.clone();
         if let Some(refusal) = &configured.refusal {
             return Outcome::of(operation.inputs.prior).with(refusal.clone());
         }
         if let Mode::Replay(player) = mode {
-            return self.replay(player, operation).await;
+            return self.replay(player, operation, progress).await;
         }
         let Some(network) = configured.network.clone() else {
             let detail = "Terraform asked for work before it configured the provider.";
             return operation.refused("The provider is not configured", detail.into());
         };
-        let (surroundings, operation) = (self.provider.surroundings(&operation), Arc::new(operation));
+        let (surroundings, operation) =
+            (Surroundings { progress, ..self.provider.surroundings(&operation) }, Arc::new(operation));
         let live = Live::new(network, surroundings.deadline.clone(), operation.clone(), planned);
         match mode {
+            // What a recording holds must not depend on which reads came together.
+            Mode::Record(_) if matches!(operation.kind, Kind::Renew | Kind::Close) => {
+                self.provider.perform(&operation, Arc::new(live), surroundings).await
+            }
             Mode::Record(recorder) => self.record(recorder, &operation, live, surroundings).await,
-            _ => self.provider.perform(&operation, Arc::new(live), surroundings).await,
+            _ => self.provider.perform(&operation, Arc::new(live.sharing()), surroundings).await,
         }
     }
 
@@ -156,7 +182,10 @@ impl Runner {
         live: Live,
         surroundings: Surroundings,
     ) -> Outcome {
-        let (recording, secrets) = (Arc::new(Recording::new(live)), surroundings.secrets.clone());
+        let (recording, secrets) = (
+            Arc::new(Recording::new(live, recorder.compares_listings && operation.kind == Kind::Read)),
+            surroundings.secrets.clone(),
+        );
         let mut outcome = self.provider.perform(operation, recording.clone(), surroundings).await;
         let record = recording.finish(operation.clone(), outcome.clone(), &secrets);
         if let Err(cause) = blocking(|| recorder.write(record, &secrets)) {
@@ -166,19 +195,28 @@ impl Runner {
         outcome
     }
 
-    async fn replay(&self, player: &Player, mut operation: Operation) -> Outcome {
+    async fn replay(
+        &self,
+        player: &Player,
+        mut operation: Operation,
+        progress: Option<UnboundedSender<String>>,
+    ) -> Outcome {
         if let Some(route) = self.provider.route(&operation).filter(|_| operation.kind == Kind::Plan) {
             player.prepare_plan(&route.schema.attributes, &mut operation);
         }
-        let surroundings = self.provider.surroundings(&operation);
+        let surroundings = Surroundings { progress, ..self.provider.surroundings(&operation) };
         let secrets = surroundings.secrets.clone();
         let replay = match player.claim(&operation) {
             Ok(replay) => Arc::new(replay),
-            Err(cause) => {
-                return operation
-                    .refused("The cassette does not have this operation", secrets.redact(&format!("{cause:#}")));
+            Err(failure) => {
+                let refusal =
+                    Diagnostic::error("The cassette does not have this operation", secrets.redact(&failure.message));
+                return Outcome::of(operation.inputs.prior).with(refusal.at(failure.path));
             }
         };
+        if let Some(route) = self.provider.route(&operation).filter(|_| operation.kind == Kind::Open) {
+            return replay.outcome(&route.ty, &route.schema.attributes);
+        }
         let mut outcome = self.provider.perform(&operation, replay.clone(), surroundings).await;
         let departure = replay.departure(&secrets);
         outcome

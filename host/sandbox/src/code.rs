@@ -11,9 +11,10 @@ use anyhow::{Context, Result, bail, ensure};
 use tfwasm_core::text;
 use tfwasm_system::{digest, files, unix};
 use wasmtime::Engine;
-use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 
-use crate::bindings::{Plugin, PluginPre};
+use crate::bindings::FullPlugin;
+use crate::bindings::exports::tfwasm::plugin::resources;
 use crate::engines;
 use crate::guest::Guest;
 
@@ -39,11 +40,15 @@ pub struct Packaged {
 
 impl Packaged {
     /// The name and contents of the file that holds a component's native code, and then of the one that holds itself.
-    pub fn files(plugin: &str, wasm: &[u8]) -> Result<[(String, Vec<u8>); 2]> {
+    pub fn files(plugin: &str, wasm: &[u8], target: &str) -> Result<[(String, Vec<u8>); 2]> {
         let mut deflated = Vec::new();
         flate2::read::DeflateEncoder::new(wasm, flate2::Compression::fast()).read_to_end(&mut deflated)?;
         let [native, portable] = Packaged::names(plugin);
-        Ok([(native, compile(wasm)?), (portable, deflated)])
+        let compiled = match target {
+            engines::TARGET => compile(wasm)?,
+            foreign => engines::for_target(foreign)?.precompile_component(wasm)?,
+        };
+        Ok([(native, compiled), (portable, deflated)])
     }
 
     fn names(plugin: &str) -> [String; 2] {
@@ -139,8 +144,14 @@ fn load(engine: &Engine, wasm: &[u8]) -> Result<Component> {
     Ok(unsafe { Component::deserialize(engine, compile_for(engine, wasm)?) }?)
 }
 
+/// Ready to be instantiated. The optional interfaces are looked up when they are called.
+pub(crate) struct Linked {
+    pub component: InstancePre<Guest>,
+    pub resources: resources::GuestIndices,
+}
+
 impl Code {
-    pub(super) async fn link(&self, engine: &'static Engine) -> Result<PluginPre<Guest>> {
+    pub(super) async fn link(&self, engine: &'static Engine) -> Result<Linked> {
         let code = self.clone();
         let loading = move || match code {
             Code::Packaged(packaged) => packaged.load(engine),
@@ -158,11 +169,13 @@ impl Code {
             text::excerpt(&version, 40)
         );
         let mut linker = Linker::new(engine);
-        Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+        FullPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
         if shape.imports(engine).any(|(name, _)| name.starts_with("wasi:")) {
             crate::wasi::link(&mut linker)?;
         }
-        let linked = linker.instantiate_pre(&component).and_then(PluginPre::new);
+        let linked = linker
+            .instantiate_pre(&component)
+            .and_then(|component| Ok(Linked { resources: resources::GuestIndices::new(&component)?, component }));
         linked
             .map_err(anyhow::Error::from)
             .context("it does not fit tfwasm's WIT. Build it again against wit/plugin.wit")

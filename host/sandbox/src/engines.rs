@@ -10,6 +10,8 @@ use tfwasm_system::unix;
 use tokio::sync::Semaphore;
 use wasmtime::{Config, Engine, PoolingAllocationConfig};
 
+/// The platform that this executable is for, as Rust names it.
+pub const TARGET: &str = env!("TFWASM_TARGET");
 const TICK: Duration = Duration::from_millis(50);
 /// Terraform runs ten operations at a time. Each slot reserves 4 GiB of address space.
 const SLOTS: u32 = 12;
@@ -37,6 +39,11 @@ fn started(engine: &'static Started) -> Result<&'static Engine> {
 /// The one whose code a package holds. It leaves bounds checks to 4 GiB of address space for each instance.
 pub fn standard() -> Result<&'static Engine> {
     started(&STANDARD)
+}
+
+/// As the standard one of another platform. It can compile, and not run.
+pub fn for_target(target: &str) -> Result<Engine> {
+    Ok(Engine::new(config().target(target)?)?)
 }
 
 /// Takes any number of instances, of any shape.
@@ -80,7 +87,7 @@ fn config() -> Config {
 
 fn start(mut config: Config) -> Result<Engine, String> {
     // Naming the target leaves out this CPU's extra features, so every machine makes the same package.
-    let engine = config.target(env!("TFWASM_TARGET")).and_then(|config| Engine::new(config));
+    let engine = config.target(TARGET).and_then(|config| Engine::new(config));
     let engine = engine.map_err(|cause| format!("{cause:#}"))?;
     let ticking = engine.clone();
     let tick = move || {

@@ -12,7 +12,7 @@ use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, ResourceLimiter, Result, Store};
 use wasmtime_wasi::WasiCtx;
 
-use crate::bindings::tfwasm::plugin::{deletion, host, http, mapping, plan_notes, planning, types};
+use crate::bindings::tfwasm::plugin::{deletion, host, http, mapping, plan_notes, planning, progress, types};
 use crate::convert::{failure_to_wit, from_wit, path_from_wit, to_wit};
 use crate::imports::Imports;
 
@@ -189,6 +189,12 @@ impl plan_notes::Host for Guest {
 impl planning::Host for Guest {
     async fn is_configured(&mut self, path: String) -> Result<bool> {
         Ok(self.imports()?.is_configured(&path.as_str().into()))
+    }
+}
+
+impl progress::Host for Guest {
+    async fn report(&mut self, message: String) -> Result<()> {
+        ending(self.imports()?.progress(&message))
     }
 }
 

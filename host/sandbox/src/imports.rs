@@ -56,6 +56,10 @@ pub trait Imports: Send + Sync {
         Ok(())
     }
 
+    fn progress(&self, _message: &str) -> Result<()> {
+        Ok(())
+    }
+
     fn is_replacement(&self) -> bool {
         false
     }

@@ -16,7 +16,8 @@ use tokio::sync::SemaphorePermit;
 use wasmtime::{Store, Trap};
 
 use crate::bindings::exports::tfwasm::plugin::resources as wit;
-use crate::bindings::{self, PluginPre};
+use crate::bindings::exports::tfwasm::plugin::{actions, ephemerals, functions, lists};
+use crate::code::Linked;
 use crate::convert::{failure_from_wit, from_wit, to_wit};
 use crate::guest::{self, Guest, Stopped};
 use crate::imports::Imports;
@@ -33,9 +34,22 @@ pub struct Amendments {
     pub replace: Vec<Path>,
 }
 
+pub struct Page {
+    /// Each one's name and identity.
+    pub objects: Vec<(String, Value)>,
+    pub next: Option<String>,
+}
+
+pub struct Opened {
+    pub attributes: Value,
+    pub lease: Value,
+    pub renew_in: Option<u32>,
+}
+
 pub struct Instance<'a> {
     plugin: &'a str,
-    exports: bindings::Plugin,
+    linked: &'a Linked,
+    running: wasmtime::component::Instance,
     store: Store<Guest>,
     cpu_time: Duration,
     /// Declared after the store, so that it outlasts that.
@@ -44,8 +58,15 @@ pub struct Instance<'a> {
 
 /// Runs one export, and gives what it returned.
 macro_rules! call {
-    ($instance:ident.$export:ident($($argument:expr),*)) => {{
-        let exports = $instance.exports.tfwasm_plugin_resources();
+    ($instance:ident.$export:ident($($argument:expr),*)) => {
+        call!($instance, Some(&$instance.linked.resources), "resources", $export($($argument),*))
+    };
+    ($instance:ident.$interface:ident.$export:ident($($argument:expr),*)) => {
+        call!($instance, $interface::GuestIndices::new(&$instance.linked.component).ok(), stringify!($interface), $export($($argument),*))
+    };
+    ($instance:ident, $indices:expr, $name:expr, $export:ident($($argument:expr),*)) => {{
+        let exports = $indices.and_then(|indices| indices.load(&mut $instance.store, &$instance.running).ok());
+        let exports = exports.ok_or_else(|| crashed($instance.plugin, &format!("does not export `{}` as the WIT has it", $name)))?;
         let ended = within_cpu_time(&mut $instance.cpu_time, exports.$export(&mut $instance.store $(, $argument)*)).await;
         explain($instance.plugin, &$instance.store, ended)?
     }};
@@ -54,14 +75,14 @@ macro_rules! call {
 impl<'a> Instance<'a> {
     pub(crate) async fn new(
         plugin: &'a str,
-        linked: &PluginPre<Guest>,
+        linked: &'a Linked,
         slot: Option<SemaphorePermit<'static>>,
         imports: Arc<dyn Imports>,
     ) -> Result<Instance<'a>, Failure> {
-        let (mut store, mut cpu_time) = (guest::store(linked.engine(), imports), Duration::ZERO);
-        let ended = within_cpu_time(&mut cpu_time, linked.instantiate_async(&mut store)).await;
-        let exports = explain(plugin, &store, ended)?;
-        Ok(Instance { plugin, exports, store, cpu_time, _slot: slot })
+        let (mut store, mut cpu_time) = (guest::store(linked.component.engine(), imports), Duration::ZERO);
+        let ended = within_cpu_time(&mut cpu_time, linked.component.instantiate_async(&mut store)).await;
+        let running = explain(plugin, &store, ended)?;
+        Ok(Instance { plugin, linked, running, store, cpu_time, _slot: slot })
     }
 
     fn value(&self, nodes: wit::Value) -> Result<Value, Failure> {
@@ -128,6 +149,38 @@ impl<'a> Instance<'a> {
     pub async fn read_data(mut self, name: &str, config: &Value) -> Result<Value, Failure> {
         let found = call!(self.call_read_data(name, &to_wit(config))).map_err(failure_from_wit)?;
         self.value(found)
+    }
+
+    pub async fn list_page(mut self, name: &str, filter: &Value, cursor: Option<&str>) -> Result<Page, Failure> {
+        let page = call!(self.lists.call_list_page(name, &to_wit(filter), cursor)).map_err(failure_from_wit)?;
+        let objects = page.objects.into_iter().map(|found| Ok((found.name, self.value(found.identity)?)));
+        Ok(Page { objects: objects.collect::<Result<_, Failure>>()?, next: page.next })
+    }
+
+    pub async fn open(mut self, name: &str, config: &Value) -> Result<Opened, Failure> {
+        let opened = call!(self.ephemerals.call_open(name, &to_wit(config))).map_err(failure_from_wit)?;
+        Ok(Opened {
+            attributes: self.value(opened.attributes)?,
+            lease: self.value(opened.lease)?,
+            renew_in: opened.renew_in,
+        })
+    }
+
+    pub async fn renew(mut self, name: &str, config: &Value, lease: &Value) -> Result<Option<u32>, Failure> {
+        call!(self.ephemerals.call_renew(name, &to_wit(config), &to_wit(lease))).map_err(failure_from_wit)
+    }
+
+    pub async fn close(mut self, name: &str, config: &Value, lease: &Value) -> Result<(), Failure> {
+        call!(self.ephemerals.call_close(name, &to_wit(config), &to_wit(lease))).map_err(failure_from_wit)
+    }
+
+    pub async fn evaluate(mut self, name: &str, arguments: &Value) -> Result<Value, Failure> {
+        let result = call!(self.functions.call_evaluate(name, &to_wit(arguments))).map_err(failure_from_wit)?;
+        self.value(result)
+    }
+
+    pub async fn invoke(mut self, name: &str, config: &Value) -> Result<(), Failure> {
+        call!(self.actions.call_invoke(name, &to_wit(config))).map_err(failure_from_wit)
     }
 }
 

@@ -6,10 +6,8 @@ use std::sync::Arc;
 use tfwasm_core::diagnostic::{Failure, FailureKind};
 use tokio::sync::{OnceCell, SemaphorePermit};
 
-use crate::bindings::PluginPre;
-use crate::code::Code;
+use crate::code::{Code, Linked};
 use crate::engines;
-use crate::guest::Guest;
 use crate::imports::{Imports, NoImports};
 use crate::instance::Instance;
 
@@ -21,8 +19,8 @@ pub struct Plugin {
     pub code: Code,
     /// By type, for the plugin that runs mappings.
     pub mappings: BTreeMap<String, String>,
-    on_demand: OnceCell<Result<PluginPre<Guest>, String>>,
-    pooled: OnceCell<Option<PluginPre<Guest>>>,
+    on_demand: OnceCell<Result<Linked, String>>,
+    pooled: OnceCell<Option<Linked>>,
 }
 
 impl Plugin {
@@ -42,7 +40,7 @@ impl Plugin {
     }
 
     /// For the pooled engine if it can take this call, and then with a slot there.
-    async fn linked(&self) -> Result<(&PluginPre<Guest>, Option<SemaphorePermit<'static>>), &String> {
+    async fn linked(&self) -> Result<(&Linked, Option<SemaphorePermit<'static>>), &String> {
         if let Some(pooled) = self.pooled.get_or_init(|| async { self.code.link(engines::pooled()?).await.ok() }).await
             && let Ok(slot) = engines::FREE_SLOTS.try_acquire()
         {

@@ -125,3 +125,16 @@ pub fn die_with_us(_: &mut tokio::process::Command) {}
 pub fn become_program(mut command: std::process::Command) -> std::io::Error {
     std::os::unix::process::CommandExt::exec(&mut command)
 }
+
+pub fn link(target: &Path, place: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, place)
+}
+
+/// Gives each the other's name, in one step where the file system can.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE).or_else(|_| {
+        let aside = one.with_extension("exchanged");
+        [(one, &*aside), (other, one), (&aside, other)].into_iter().try_for_each(|(from, to)| std::fs::rename(from, to))
+    })
+}

@@ -1,5 +1,6 @@
 //! Where the provider works, and as whom.
 
+mod arn;
 mod caller;
 mod partition;
 mod places;
@@ -21,4 +22,5 @@ impl Api for Provider {
 tfwasm_sdk::export! {
     resources: [],
     data_sources: [caller::Caller, partition::Partition, region::Region],
+    functions: [arn::Build, arn::Parse],
 }

@@ -60,13 +60,16 @@ impl Call<'_> {
 
     /// The members of one list of the result, from every page.
     pub fn pages(mut self, list: &str) -> Result<Vec<Xml>> {
+        http::pages(|cursor| self.page(list, cursor))
+    }
+
+    /// The same from one page, and the cursor of the next.
+    pub fn page(&mut self, list: &str, cursor: Option<&str>) -> Result<(Vec<Xml>, Option<String>)> {
         let (given, asked) =
             if self.client.dialect == Dialect::Ec2 { ("nextToken", "NextToken") } else { ("NextMarker", "Marker") };
-        http::pages(|next| {
-            next.into_iter().for_each(|next| self.parameters[asked] = next.into());
-            let page = self.send()?;
-            Ok((page.list(list).to_vec(), page.get(given)))
-        })
+        cursor.into_iter().for_each(|cursor| self.parameters[asked] = cursor.into());
+        let page = self.send()?;
+        Ok((page.list(list).to_vec(), page.get(given)))
     }
 
     fn request(&self) -> Request {

@@ -5,6 +5,7 @@ mod blocks;
 mod data;
 mod interfaces;
 mod ipam;
+mod lists;
 mod routing;
 mod security_group;
 mod subnet;
@@ -28,5 +29,17 @@ tfwasm_sdk::export! {
         data::subnets::FoundSubnets,
         data::vpc::FoundVpc,
         data::zones::FoundZones,
+    ],
+    lists: [
+        lists::Associations,
+        lists::EgressRules,
+        lists::Gateways,
+        lists::Groups,
+        lists::IngressRules,
+        lists::LegacyRules,
+        lists::Routes,
+        lists::Subnets,
+        lists::Tables,
+        lists::Vpcs,
     ],
 }

@@ -145,6 +145,6 @@ fn is_draining(health: &Xml) -> bool {
 }
 
 /// AWS also describes a target that is leaving, or was never there.
-fn has_left(health: &Xml) -> bool {
+pub fn has_left(health: &Xml) -> bool {
     is_draining(health) || health.text("TargetHealth/Reason") == "Target.NotRegistered"
 }

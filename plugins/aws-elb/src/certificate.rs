@@ -11,6 +11,7 @@ use crate::{arn, listener};
 #[tf(resource = "aws_lb_listener_certificate", alias = "aws_alb_listener_certificate", legacy)]
 #[tf(import = "{listener_arn}_{certificate_arn}@{region}", import = "{listener_arn}_{certificate_arn*}")]
 #[tf(natural_key = "listener_arn, certificate_arn")]
+#[tf(identity = "listener_arn, certificate_arn")]
 pub struct Certificate {
     /// The two ARNs, joined by `_`.
     #[tf(computed, key)]

@@ -9,6 +9,7 @@ mod balancer;
 mod certificate;
 mod data;
 mod listener;
+mod lists;
 mod naming;
 mod revocation;
 mod rule;
@@ -34,5 +35,15 @@ tfwasm_sdk::export! {
         data::rule::FoundRule,
         data::target_group::FoundTargetGroup,
         data::trust_store::FoundTrustStore,
+    ],
+    lists: [
+        lists::Attachments,
+        lists::Balancers,
+        lists::Certificates,
+        lists::Listeners,
+        lists::Revocations,
+        lists::Rules,
+        lists::TargetGroups,
+        lists::TrustStores,
     ],
 }

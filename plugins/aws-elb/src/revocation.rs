@@ -10,6 +10,7 @@ use crate::arn;
 #[derive(Schema)]
 #[tf(resource = "aws_lb_trust_store_revocation", legacy, timeouts = "create 10m")]
 #[tf(import = "{trust_store_arn},{revocation_id}@{region}", import = "{trust_store_arn},{revocation_id}")]
+#[tf(identity = "trust_store_arn, revocation_id")]
 pub struct Revocation {
     /// The store's ARN and the list's number, separated by a comma.
     #[tf(computed, key)]

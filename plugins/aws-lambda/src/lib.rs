@@ -1,5 +1,6 @@
 //! `aws_lambda_permission`, as hashicorp/aws has it.
 
+mod lists;
 mod policy;
 
 use tfwasm_sdk::prelude::*;
@@ -148,4 +149,5 @@ impl LookUp for Permission {
 
 tfwasm_sdk::export! {
     resources: [Permission],
+    lists: [lists::Permissions],
 }

@@ -40,12 +40,15 @@ impl Policy<'_> {
         ))
     }
 
-    pub fn statement(&self, id: &str) -> Result<Option<Json>> {
+    pub fn statements(&self) -> Result<Vec<Json>> {
         let request = self.lambda.0.get(path!("/2015-03-31/functions/{}/policy", self.function));
-        let Some(reply) = http::unless_gone(self.send("GetPolicy", request, NOT_FOUND))? else { return Ok(None) };
+        let Some(reply) = http::unless_gone(self.send("GetPolicy", request, NOT_FOUND))? else { return Ok(Vec::new()) };
         let policy: Json = serde_json::from_str(reply["Policy"].as_str().unwrap_or_default())?;
-        let Some(statements) = policy["Statement"].as_array() else { bail!("the function's policy has no statements") };
-        Ok(statements.iter().find(|statement| statement["Sid"] == id).cloned())
+        policy["Statement"].as_array().cloned().ok_or_else(|| Error::new("the function's policy has no statements"))
+    }
+
+    pub fn statement(&self, id: &str) -> Result<Option<Json>> {
+        Ok(self.statements()?.into_iter().find(|statement| statement["Sid"] == id))
     }
 
     pub fn add(&self, mut parameters: Json) -> Result<()> {

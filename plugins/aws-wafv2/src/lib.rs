@@ -1,5 +1,7 @@
 //! `aws_wafv2_web_acl_association`, as hashicorp/aws has it.
 
+mod lists;
+
 use aws_core::reply;
 use tfwasm_sdk::prelude::*;
 
@@ -34,6 +36,7 @@ impl Waf {
 #[derive(Schema)]
 #[tf(resource = "aws_wafv2_web_acl_association", legacy, natural_key = "resource_arn", timeouts = "create 15m")]
 #[tf(import = "{web_acl_arn},{resource_arn}@{region}", import = "{web_acl_arn},{resource_arn}")]
+#[tf(identity = "web_acl_arn, resource_arn, account_id?, region?")]
 pub struct Association {
     /// The two ARNs, joined by a comma.
     #[tf(computed, key)]
@@ -91,4 +94,5 @@ impl LookUp for Association {
 
 tfwasm_sdk::export! {
     resources: [Association],
+    lists: [lists::Associations],
 }

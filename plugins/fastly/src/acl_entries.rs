@@ -6,6 +6,7 @@ use crate::api::{Fastly, entries_path, is_on, text};
 #[derive(Schema)]
 #[tf(resource = "fastly_service_acl_entries", legacy, natural_key = "service_id, acl_id")]
 #[tf(import = "{service_id}/{acl_id}")]
+#[tf(identity = "service_id, acl_id")]
 pub struct AclEntries {
     /// The service's id.
     #[tf(replace)]

@@ -8,6 +8,7 @@ type Items = BTreeMap<String, String>;
 #[derive(Schema)]
 #[tf(resource = "fastly_service_dictionary_items", legacy, natural_key = "service_id, dictionary_id")]
 #[tf(import = "{service_id}/{dictionary_id}")]
+#[tf(identity = "service_id, dictionary_id")]
 pub struct DictionaryItems {
     /// The service's id.
     #[tf(replace)]

@@ -3,11 +3,13 @@ use tfwasm_sdk::prelude::*;
 
 use crate::api::{API, Fastly, text};
 
-const DOMAINS: &str = "/domain-management/v1/domains";
+pub const PAGES: Paging = Paging::cursor("cursor", "/meta/next_cursor").items("/data");
+pub const DOMAINS: &str = "/domain-management/v1/domains";
 
 /// A domain of the account. It moves between services with no new version of either.
 #[derive(Schema)]
 #[tf(resource = "fastly_domain", legacy, natural_key = "fqdn", import = "{id}")]
+#[tf(identity = "id")]
 pub struct Domain {
     /// The domain name, which may start with `*.`.
     #[tf(replace, equivalence = "case")]
@@ -73,8 +75,7 @@ impl LookUp for Domain {
         let fqdn = plan.fqdn.to_ascii_lowercase();
         // The filter matches any part of a name.
         let search = API.get(DOMAINS).query("fqdn", &fqdn).query("limit", 100);
-        let paging = Paging::cursor("cursor", "/meta/next_cursor").items("/data");
-        let found = search.first(paging, |each: &Value| text(&each["fqdn"]).eq_ignore_ascii_case(&fqdn))?;
+        let found = search.first(PAGES, |each: &Value| text(&each["fqdn"]).eq_ignore_ascii_case(&fqdn))?;
         found.as_ref().map(DomainKey::from_value).transpose()
     }
 }

@@ -5,6 +5,8 @@ mod api;
 mod blocks;
 mod dictionary_items;
 mod domain;
+mod lists;
+mod purge;
 mod service;
 mod snippet_content;
 mod tls;
@@ -20,4 +22,6 @@ tfwasm_sdk::export! {
         tls::Subscription,
         tls::Validation,
     ],
+    lists: [lists::Acls, lists::Dictionaries, lists::Domains, lists::Services, lists::Snippets, lists::Subscriptions],
+    actions: [purge::Purge],
 }

@@ -5,6 +5,7 @@ use crate::api::{API, Fastly, snippet_path, text};
 /// The content of a dynamic snippet. It changes at once, with no new version.
 #[derive(Schema)]
 #[tf(resource = "fastly_service_dynamic_snippet_content", legacy, import = "{service_id}/{snippet_id}")]
+#[tf(identity = "service_id, snippet_id")]
 pub struct SnippetContent {
     /// The service's id.
     #[tf(replace)]

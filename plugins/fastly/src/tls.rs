@@ -5,11 +5,12 @@ use tfwasm_sdk::prelude::*;
 
 use crate::api::{API, Fastly, text};
 
-const MEDIA_TYPE: &str = "application/vnd.api+json";
+pub const MEDIA_TYPE: &str = "application/vnd.api+json";
 
 /// A certificate that Fastly gets and renews for some domains, once their DNS records prove that they are yours.
 #[derive(Schema)]
 #[tf(resource = "fastly_tls_subscription", legacy, import = "{id}")]
+#[tf(identity = "id")]
 pub struct Subscription {
     /// The domains, in lower case. Each must belong to a service.
     #[tf(required, set, min_items = 1, pattern = r"[^A-Z\s]+")]
@@ -79,6 +80,7 @@ struct HttpChallenge {
 /// Waits until a subscription's certificate is issued. It makes nothing at Fastly.
 #[derive(Schema)]
 #[tf(resource = "fastly_tls_subscription_validation", legacy, timeouts = "create 45m", import = "{subscription_id}")]
+#[tf(identity = "subscription_id")]
 pub struct Validation {
     /// The subscription's id.
     #[tf(replace)]

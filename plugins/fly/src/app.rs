@@ -12,6 +12,7 @@ const ORGANIZATIONS: &str = "query($after: String) { organizations(after: $after
 /// An app, which holds machines, volumes, addresses, certificates and secrets. Deleting it deletes them all.
 #[derive(Schema)]
 #[tf(resource = "fly_app", import = "{name}", natural_key = "name")]
+#[tf(identity = "name")]
 pub struct App {
     /// A name that no other app on Fly has.
     #[tf(replace, pattern = "[a-z0-9-]+", max_length = 62)]

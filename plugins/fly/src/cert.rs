@@ -15,6 +15,7 @@ const DELETE: &str =
 #[derive(Schema, Deserialize)]
 #[tf(resource = "fly_cert", import = "{app},{hostname}", natural_key = "app, hostname", mirror_by = "app, hostname")]
 #[serde(rename_all = "camelCase")]
+#[tf(identity = "app, hostname")]
 pub struct Cert {
     /// The name of the app that serves the hostname.
     #[tf(replace, min_length = 1)]

@@ -6,6 +6,7 @@ use crate::region;
 /// A dedicated IP address of an app.
 #[derive(Schema)]
 #[tf(resource = "fly_ip", import = "{app},{address}", import = "{app},{id}", mirror_by = "app, id")]
+#[tf(identity = "app, id")]
 pub struct Ip {
     /// The name of the app that holds the address.
     #[tf(replace, min_length = 1)]

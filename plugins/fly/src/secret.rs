@@ -7,6 +7,7 @@ use crate::api::{Fly, MACHINES};
 /// A secret that an app's machines get as an environment variable. Its value is in no plan or state.
 #[derive(Schema)]
 #[tf(resource = "fly_secret", import = "{app},{name}", natural_key = "app, name")]
+#[tf(identity = "app, name")]
 pub struct Secret {
     /// The name of the app.
     #[tf(replace, min_length = 1)]

@@ -7,6 +7,10 @@ mod family;
 mod handover;
 mod image;
 mod instance;
+mod lists;
 mod unsupported;
 
-tfwasm_sdk::export! { resources: [address::Address, disk::Disk, instance::Instance] }
+tfwasm_sdk::export! {
+    resources: [address::Address, disk::Disk, instance::Instance],
+    lists: [lists::Addresses, lists::Disks, lists::Instances],
+}

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use tfwasm_sdk::http::{Request, UrlPath};
 use tfwasm_sdk::prelude::*;
 
-const DNS: Service = Service::new("dns").error_message("/error/message");
+pub const PAGES: Paging = Paging::cursor("pageToken", "/nextPageToken");
+pub const DNS: Service = Service::new("dns").error_message("/error/message");
 const RACES: u32 = 4;
 
 /// The zone that a call is about: the resource itself, or the one that holds it.
@@ -77,8 +78,12 @@ impl Zone {
         Ok(matches!(kind, "NS" | "SOA") && self.find()?.is_some_and(|zone| is_built_in(name, kind, &zone)))
     }
 
+    pub fn sets(&self) -> Request {
+        DNS.get(self.path().join("/rrsets"))
+    }
+
     pub fn all_sets(&self) -> Result<Vec<Json>> {
-        DNS.get(self.path().join("/rrsets")).all(Paging::cursor("pageToken", "/nextPageToken").items("/rrsets"))
+        self.sets().all(PAGES.items("/rrsets"))
     }
 
     /// Makes an atomic change. A deletion must match the live set, and an addition must not exist.

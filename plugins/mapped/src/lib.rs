@@ -7,6 +7,7 @@ mod spelling;
 mod state;
 
 use tfwasm_mapping::{Leaf, Mapping};
+use tfwasm_sdk::internal::bindings::exports::tfwasm::plugin::lists;
 use tfwasm_sdk::internal::bindings::exports::tfwasm::plugin::resources::{self as wit, Guest};
 use tfwasm_sdk::internal::bindings::tfwasm::plugin::mapping;
 use tfwasm_sdk::internal::{from_wit, run, to_wit};
@@ -81,6 +82,25 @@ impl Guest for Mapped {
             let (mut state, schema) = (life::read(mapping, &known(config))?.into_entries(), mapping.data_source());
             state.retain(|name, _| schema.attributes.contains_key(name));
             Ok(to_wit(&Value::Map(state)))
+        })
+    }
+}
+
+impl tfwasm_sdk::internal::Catalog for Mapped {}
+
+impl lists::Guest for Mapped {
+    fn list_page(name: String, filter: wit::Value, cursor: Option<String>) -> Result<lists::Page, wit::Error> {
+        with(&name, |mapping| {
+            let (filter, list) = (known(filter), mapping.list.0.first().ok_or_else(|| Error::new("it has no `list`"))?);
+            let request = calls::request(mapping, &list.request, calls::Names::of(&filter))?;
+            let (elements, next) = request.page::<Json>(calls::paging(list), cursor.as_deref())?;
+            let found = |element: &Json| {
+                let identity = life::keys_of(mapping, element, &filter)?;
+                let title = ["name", "title"].iter().find_map(|name| element[name].as_str().map(Into::into));
+                let key = mapping.keys().last().and_then(|key| identity[*key].as_text());
+                Ok(lists::Found { name: title.or(key).unwrap_or_default().into(), identity: to_wit(&identity) })
+            };
+            Ok(lists::Page { objects: elements.iter().map(found).collect::<Result<_>>()?, next })
         })
     }
 }

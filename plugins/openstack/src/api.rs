@@ -65,20 +65,22 @@ impl Cloud {
 
     pub fn groups_named(&self, name: &str) -> Result<Vec<String>> {
         let first = self.neutron.get("/security-groups").query("name", name).query("fields", "id");
-        http::pages(|marker| {
-            let response =
-                marker.into_iter().fold(first.clone(), |request, last| request.query("marker", last)).ok()?;
-            let links = response.json::<Json>()?["security_groups_links"].as_array().cloned().unwrap_or_default();
-            let page: Vec<Identified> = member(response, "security_groups")?;
-            let ids: Vec<String> = page.into_iter().map(|group| group.id).collect();
-            let next = ids.last().filter(|_| links.iter().any(|link| link["rel"] == "next")).cloned();
-            Ok((ids, next))
-        })
+        let groups = http::pages(|marker| page(first.clone(), "security_groups", marker))?;
+        groups.iter().map(|group| Ok(Identified::deserialize(group)?.id)).collect()
     }
 
     pub fn delete_rule(&self, id: &str) -> Result<()> {
         remove(self.neutron.delete(path!("/security-group-rules/{}", id)))
     }
+}
+
+/// One page of a list of Neutron's, and the marker of the next.
+pub fn page(first: Request, name: &str, marker: Option<&str>) -> Result<(Vec<Json>, Option<String>)> {
+    let reply: Json = marker.into_iter().fold(first, |request, last| request.query("marker", last)).fetch()?;
+    let objects = Vec::<Json>::deserialize(&reply[name])?;
+    let has_more = reply[format!("{name}_links")].as_array().into_iter().flatten().any(|link| link["rel"] == "next");
+    let next = objects.last().and_then(|last| last["id"].as_str()).filter(|_| has_more).map(String::from);
+    Ok((objects, next))
 }
 
 /// Parallel writes to one group's rules can be refused with a 409.

@@ -7,6 +7,7 @@ use crate::compute_rule::{ComputeRule, NovaRule};
 /// A security group with its inbound rules, managed through Nova.
 #[derive(Schema)]
 #[tf(resource = "openstack_compute_secgroup_v2", legacy, import = "{id}", timeouts = "delete 10m")]
+#[tf(identity = "id, region?")]
 pub struct ComputeGroup {
     /// The group's UUID.
     #[tf(computed, key)]

@@ -7,6 +7,7 @@ use crate::api::{Cloud, Identified, lock_rules, member, remove, wrapped};
 /// A Neutron security group. Its rules are resources of their own.
 #[derive(Schema)]
 #[tf(resource = "openstack_networking_secgroup_v2", legacy, import = "{id}", timeouts = "delete 10m")]
+#[tf(identity = "id, region?")]
 pub struct Group {
     /// The group's UUID.
     #[tf(computed, key)]

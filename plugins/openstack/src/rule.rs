@@ -8,6 +8,7 @@ use crate::traffic::{self, Protocol};
 #[tf(resource = "openstack_networking_secgroup_rule_v2", legacy, import = "{id}", timeouts = "delete 10m")]
 #[tf(natural_key = "region, security_group_id, direction, ethertype, protocol, port_range_min, port_range_max, \
                     remote_ip_prefix, remote_group_id, remote_address_group_id")]
+#[tf(identity = "id, region?")]
 pub struct Rule {
     /// The rule's UUID.
     #[tf(computed, key)]

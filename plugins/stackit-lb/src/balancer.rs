@@ -14,6 +14,7 @@ const HOLDER_LOOKS: u32 = 6;
 #[tf(resource = "stackit_loadbalancer", natural_key = "project_id, region, name")]
 #[tf(import = "{project_id},{region},{name}", import = "{project_id},{name}", mirror_by = "project_id, region, name")]
 #[tf(timeouts = "create 90m, update 90m, delete 15m")]
+#[tf(identity = "project_id, name, region?")]
 pub struct Balancer {
     /// The project, region and name, joined by commas.
     #[tf(computed, key)]

@@ -11,6 +11,7 @@ const OLD_NAME: &str = "stackit_loadbalancer_credential";
 #[tf(resource = "stackit_loadbalancer_observability_credential")]
 #[tf(alias = "stackit_loadbalancer_credential", moved_from = "stackit_loadbalancer_credential")]
 #[tf(import = "{project_id},{region},{credentials_ref}", import = "{project_id},{credentials_ref}")]
+#[tf(identity = "project_id, credentials_ref, region?")]
 pub struct Credential {
     /// The project, region and reference, joined by commas.
     #[tf(computed)]

@@ -4,6 +4,7 @@ mod api;
 mod balancer;
 mod credential;
 mod health;
+mod lists;
 mod parts;
 mod rules;
 mod translate;
@@ -14,4 +15,5 @@ use tfwasm_sdk::Mirror;
 tfwasm_sdk::export! {
     resources: [balancer::Balancer, credential::Credential],
     data_sources: [Mirror<balancer::Balancer>],
+    lists: [lists::Balancers, lists::Credentials],
 }

@@ -10,7 +10,7 @@ use crate::views;
 
 const GRAMMAR: Grammar = Grammar {
     flags: "legacy",
-    valued: "resource data_source alias version deprecated import identity identity_version natural_key timeouts \
+    valued: "resource data_source list ephemeral function action alias version deprecated import identity identity_version natural_key timeouts \
              moved_from mirror_by",
 };
 
@@ -27,13 +27,14 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let conversions = views::conversions(ident, &fields.iter().map(|field| (field, false)).collect::<Vec<_>>());
     let defaults = fields.iter().map(Field::default);
     let (has_spellings, spellings) = (fields.iter().map(Field::has_spellings), fields.iter().map(Field::keep_spelling));
-    let top_level = match options.text("resource")?.or(options.text("data_source")?) {
+    let kinds = ["resource", "data_source", "list", "ephemeral", "function", "action"];
+    let top_level = match kinds.iter().find_map(|kind| options.text(kind).transpose()).transpose()? {
         Some(name) => top_level(input, name, &options, &fields)?,
         None if options.all().next().is_none() => quote!(),
         None => {
             return Err(Error::new_spanned(
                 ident,
-                "name the type with `resource = \"...\"` or `data_source = \"...\"`",
+                "name the type with `resource = \"...\"` or with `data_source`, `list`, `ephemeral`, `function` or `action`",
             ));
         }
     };
@@ -78,6 +79,7 @@ fn top_level(input: &DeriveInput, name: String, options: &Options, fields: &[Fie
     let version = options.values("version").next().map_or(quote!(0), |version| quote!(#version));
     let deprecated = options.text("deprecated")?.map_or(quote!(None), |reason| quote!(Some(#reason.into())));
     let timeouts = timeouts(options)?;
+    let parameters = fields.iter().filter(|_| options.has("function")).map(|field| &field.name);
     let managed = options.has("resource").then(|| managed(input, options, fields));
     Ok(quote! {
         #definitions
@@ -106,6 +108,8 @@ fn top_level(input: &DeriveInput, name: String, options: &Options, fields: &[Fie
                     natural_key: vec![#(#natural_key.into()),*],
                     timeouts: [#(#timeouts),*].into(),
                     moved_from: vec![#(#moved_from.into()),*],
+                    parameters: vec![#(#parameters.into()),*],
+                    returns: None,
                 }
             }
         }

@@ -95,3 +95,9 @@ pub mod plan_notes {
         None
     }
 }
+
+pub mod progress {
+    pub fn report(message: &str) {
+        super::host::log(message);
+    }
+}

@@ -82,6 +82,13 @@ def _act(fastly: Account, service: Service, request: Request, action: list[str])
             version = versions.find(service, number) if number else service.versions[-1]
             active = service.active_version and versions.detailed(service, service.active_version)
             return {**_shown(service), "version": versions.detailed(service, version), "active_version": active}
+        case "POST", ["purge_all"]:
+            return {"status": "ok"}
+        case "POST", ["purge"]:
+            keys = request.json()["surrogate_keys"]
+            if not 0 < len(keys) <= 256:
+                raise bad_request("A purge takes from 1 to 256 keys")
+            return {key: fastly.state.new_id("Purge") for key in keys}
         case "PUT", []:
             changes = forms.read(request, UPDATE)
             if changes.get("name", service.name) != service.name:

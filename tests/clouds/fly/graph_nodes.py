@@ -95,6 +95,7 @@ def app(fly: Account, held: App) -> Json:
         "sharedIpAddress": held.shared_address,
         "ipAddress": lambda _, address: found(addresses, "address", address, "IPAssignment"),
         "ipAddresses": connection(fly, addresses),
+        "certificates": connection(fly, certificates),
         "certificate": lambda _, hostname: found(certificates, "hostname", hostname, "AppCertificate"),
         "certificates": connection(fly, certificates),
     }

@@ -95,6 +95,15 @@ def route(cloud: Google, request: Request, user: str) -> Json:
                 if resource := visible(cloud).get(path):
                     return _view(cloud, resource)
                 raise not_found(path)
+        case "GET", ["aggregated", "addresses" | "disks" | "instances" as collection]:
+            prefix = path.partition("aggregated")[0]
+            own = [key for key in sorted(visible(cloud)) if key.startswith(prefix) and key.split("/")[-2] == collection]
+            listed = page(cloud, request.query, "items", [{"path": key} for key in own])
+            places: Json = {}
+            for key in (each["path"] for each in listed.pop("items", [])):
+                place = places.setdefault("/".join(key.split("/")[-4:-2]), {collection: []})
+                place[collection].append(_view(cloud, visible(cloud)[key]))
+            return {**listed, "items": places}
         case "GET", ["zones" | "regions" as scope]:
             names = catalog.ZONES if scope == "zones" else list(catalog.REGIONS)
             places = [catalog.get(cloud, f"{path}/{name}") for name in sorted(names)]

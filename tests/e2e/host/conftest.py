@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from clouds.probe import StandIn
-from e2e.host.support import HEADER, TARGET, Built, tfwasm
+from e2e.host.support import HEADER, TARGET, Built, mirror_of_officials, official_null, tfwasm
 from tasks.terraform import ROOT, Workspace
 
 PLUGINS = ROOT / "tests" / "plugins"
@@ -21,6 +21,10 @@ def build(built):
         (folder / "tfwasm.toml").write_text(re.sub('^crate = "', f'crate = "{PLUGINS}/', text, flags=re.M))
         tfwasm("build", folder, CARGO_TARGET_DIR=TARGET, **built.cache).ok()
     shutil.copy(PLUGINS / "null.toml", built.faulty)
+    built.extras.mkdir()
+    extras = (PLUGINS / "extras/tfwasm.toml").read_text().replace('crate = "."', f'crate = "{PLUGINS}/extras"')
+    (built.extras / "null.toml").write_text(extras)
+    tfwasm("build", built.extras / "null.toml", CARGO_TARGET_DIR=TARGET, **built.cache).ok()
     tfwasm("install", built.faulty, "--mirror", built.mirror, **built.cache).ok()
 
 
@@ -35,6 +39,21 @@ def built(tmp_path_factory):
         if not built.mirror.exists():
             build(built)
     return built
+
+
+@pytest.fixture(scope="session")
+def officials(tmp_path_factory):
+    return mirror_of_officials(tmp_path_factory.mktemp("officials"))
+
+
+@pytest.fixture(scope="session")
+def extras(built, tmp_path_factory):
+    """Mirrors of the provider in tests/plugins/extras, by how it is installed."""
+    mirrors = {}
+    for how, options in {"alone": [], "overlay": ["--over", official_null()]}.items():
+        mirrors[how] = tmp_path_factory.mktemp(how) / "mirror"
+        built.run("install", built.extras / "null.toml", "--mirror", mirrors[how], "--source", "hashicorp/null", *options).ok()
+    return mirrors
 
 
 @pytest.fixture

@@ -10,8 +10,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from clouds.kit import reply
-from tasks.terraform import ROOT, Run
+from tasks.terraform import REGISTRIES, ROOT, Run
 
 HEADER = """
 terraform {
@@ -31,6 +33,7 @@ class Built:
 
     def __post_init__(self):
         self.faulty, self.mended, self.mirror = (self.folder / name for name in ("faulty", "mended", "mirror"))
+        self.extras = self.folder / "extras"
         self.cache = {"XDG_CACHE_HOME": str(self.folder / "cache")}
 
     def run(self, *arguments, **options):
@@ -188,3 +191,28 @@ def then(answer):
 def amended(**members):
     """The API's answer, with these members."""
     return lambda request, forward: reply(200, {**json.loads(forward(request).body), **members})
+
+
+def official(name, variable="TFWASM_OFFICIAL_PLUGINS"):
+    if variable not in os.environ:
+        pytest.skip(f"hashicorp/{name} comes from conda-forge")
+    return next(Path(os.environ[variable]).glob(f"*/hashicorp/{name}/*/*/terraform-provider-*"))
+
+
+def official_null():
+    return official("null")
+
+
+def mirror_of_officials(folder):
+    """hashicorp/null and hashicorp/random, for both CLIs."""
+    for program in (official_null(), official("random", "TFWASM_RANDOM_PLUGIN")):
+        for host in REGISTRIES.values():
+            place = folder.joinpath(host, *program.parts[-5:])
+            place.parent.mkdir(parents=True)
+            shutil.copy(program, place)
+    return folder
+
+
+def requiring(*names):
+    lines = "".join(f'    {name} = {{ source = "hashicorp/{name}" }}\n' for name in names)
+    return f"terraform {{\n  required_providers {{\n{lines}  }}\n}}\n"

@@ -23,6 +23,7 @@ from e2e.host.support import (
     diagnostics,
     finished,
     in_space,
+    official_null,
     processes,
     respelled,
     things,
@@ -40,17 +41,11 @@ resource "null_resource" "third" {{ triggers = {{ id = null_resource.second.id }
 """
 
 
-def official_null():
-    if "TFWASM_OFFICIAL_PLUGINS" not in os.environ:
-        pytest.skip("hashicorp/null comes from conda-forge")
-    return next(Path(os.environ["TFWASM_OFFICIAL_PLUGINS"]).glob("*/hashicorp/null/*/*/terraform-provider-*"))
-
-
 @pytest.fixture(scope="module")
 def over_null(built, tmp_path_factory):
     mirror = tmp_path_factory.mktemp("null") / "mirror"
     run = built.run("install", built.faulty / "null.toml", "--mirror", mirror, *AS_NULL, "--over", official_null())
-    assert "not sandboxed or recorded" in run.ok().out
+    assert "not sandboxed" in run.ok().out
     return mirror
 
 

@@ -5,6 +5,7 @@ mod candidates;
 mod exceptions;
 mod failures;
 mod fields;
+mod listings;
 mod outputs;
 mod pages;
 mod replies;
@@ -57,6 +58,8 @@ pub enum FindingKind {
     StaleOutput,
     /// A secret that the API makes is not `sensitive`.
     NotSensitive,
+    /// A listing gives another state than the single read.
+    ListedOtherwise,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -192,7 +195,7 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
             .cassettes(provider.package.manifest.name())
             .with_context(|| format!("the scenario {} cannot be checked", scenario.folder.display()))?;
         for record in cassettes.into_iter().flat_map(|(_, cassette)| cassette.operations) {
-            if !matches!(record.kind, Kind::Configure | Kind::Fact) {
+            if record.is_of_a_plugin() {
                 let operation = operation_of(&provider, &record)?;
                 let label = provider.route(&operation).map(|route| route.label()).unwrap_or_default();
                 cases.entry(label).or_default().push(Case { operation, record });
@@ -202,7 +205,7 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
     let recorded: Vec<&Arc<Route>> =
         provider.package.routes().filter(|route| cases.contains_key(&route.label())).collect();
     let mut running = Vec::new();
-    for route in provider.package.routes() {
+    for route in provider.package.routes().filter(|route| route.kind.is_stored()) {
         let mut cases = cases.remove(&route.label()).unwrap_or_default();
         if cases.is_empty() && recorded.iter().any(|other| other.schema == route.schema) {
             // An alias of a type that is recorded.
@@ -232,6 +235,7 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
                 writes::check(&subject).await;
                 pages::check(&subject).await;
                 outputs::check(&subject).await;
+                listings::check(&subject).await;
             });
             subject
         }));

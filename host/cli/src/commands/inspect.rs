@@ -18,6 +18,9 @@ use tfwasm_package::Bundle;
 pub struct Inspect {
     /// A bundled name, a manifest or an installed package's folder [default: this folder's providers]
     provider: Option<String>,
+    /// Also list each type that a native provider serves
+    #[arg(long)]
+    all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -59,7 +62,7 @@ fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView
     if let Some(overlay) = &package.overlay {
         let native =
             |label| (label, TypeView { served_by: "native", plugin: None, sha256: overlay.native.sha256.clone() });
-        types.extend(tfwasm_protocol::overlay::native_types(overlay)?.into_iter().map(native));
+        types.extend(tfwasm_protocol::overlay::native_types(&overlay.schema()?)?.into_iter().map(native));
     }
     for route in package.routes() {
         let pinned = overrides
@@ -98,14 +101,36 @@ fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView
                 )
             })
             .collect(),
-        plugins: manifest.plugins.iter().map(|(name, entry)| (name.to_string(), grants(entry))).collect(),
+        plugins: manifest
+            .plugins
+            .iter()
+            .filter(|(name, _)| package.routes().any(|route| route.plugin.name == *name.get_ref()))
+            .map(|(name, entry)| (name.to_string(), grants(entry)))
+            .collect(),
         types,
         native: package.overlay.as_ref().map(|overlay| overlay.native.clone()),
     })
 }
 
-fn print(provider: &ProviderView) {
-    say!("Provider {}\n\nCredentials come from {}.", provider.name, provider.credentials);
+fn print_summary(provider: &ProviderView) {
+    let native = provider.types.values().filter(|view| view.served_by == "native").count();
+    let grants = || provider.plugins.values().flat_map(BTreeMap::values).flatten();
+    let count = |access: &str| grants().filter(|grant| grant.starts_with(access)).count();
+    say!("Provider {}\n", provider.name);
+    say!(
+        "Plugins serve {} types{}.",
+        provider.types.len() - native,
+        if native > 0 { format!(", and the native provider {native}") } else { String::new() }
+    );
+    say!("They are granted {} reads and {} writes.", count("read"), count("write") + count("repeatable"));
+    if count("ephemeral") > 0 {
+        say!("Ephemeral resources are granted {} more, which they also send during a plan.", count("ephemeral"));
+    }
+}
+
+fn print(provider: &ProviderView, shows_native: bool) {
+    print_summary(provider);
+    say!("\nCredentials come from {}.", provider.credentials);
     for (setting, variables) in provider.environment.iter().filter(|(_, variables)| !variables.is_empty()) {
         say!("  {setting}: {}", variables.join(", "));
     }
@@ -124,8 +149,9 @@ fn print(provider: &ProviderView) {
         services.iter().for_each(|(service, grants)| grants.iter().for_each(|grant| say!("  {service}: {grant}")));
     }
     say!("\nTypes");
-    let width = provider.types.keys().map(String::len).max().unwrap_or_default();
-    for (label, TypeView { served_by, plugin, sha256 }) in &provider.types {
+    let shown = || provider.types.iter().filter(|(_, view)| shows_native || view.served_by != "native");
+    let width = shown().map(|(label, _)| label.len()).max().unwrap_or_default();
+    for (label, TypeView { served_by, plugin, sha256 }) in shown() {
         say!(
             "  {label:<width$}  {served_by}{}",
             plugin.as_ref().map(|plugin| format!(" {plugin} sha256:{sha256}")).unwrap_or_default()
@@ -133,7 +159,7 @@ fn print(provider: &ProviderView) {
     }
     if let Some(native) = &provider.native {
         say!(
-            "\nThe native provider (sha256:{}) is not sandboxed and not recorded, and holds the credentials.",
+            "\nThe native provider (sha256:{}) is not sandboxed, and holds the credentials. --all lists its types.",
             native.sha256
         );
     }
@@ -160,7 +186,7 @@ impl Inspect {
         if self.json {
             line(&serde_json::to_string_pretty(&serde_json::json!({ "format": 1, "providers": providers }))?);
         } else {
-            providers.iter().for_each(print);
+            providers.iter().for_each(|provider| print(provider, self.all));
         }
         Ok(())
     }

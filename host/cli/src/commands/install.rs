@@ -4,16 +4,18 @@ use anyhow::{Context, Result, ensure};
 use tfwasm_manifest::address::Address;
 use tfwasm_package::layout::{self, Files};
 use tfwasm_package::mirror::{self, Mirror, Standing};
-use tfwasm_package::plugin_cache;
+use tfwasm_package::{Source, plugin_cache};
 use tfwasm_protocol::overlay;
 
+use crate::module::Module;
+use crate::module::configuration::Configuration;
 use crate::output::{say, with_progress};
 use tfwasm_package::Bundle;
 
 /// What to make a package of, and under which name.
 #[derive(clap::Args)]
 pub struct Contents {
-    /// A bundled provider's name, a manifest, or a folder with a tfwasm.toml
+    /// A bundled provider's name, a manifest, or a folder with a tfwasm.toml. With --over, `relay` is one with no types
     provider: String,
     /// Use this source address, such as hashicorp/aws, in place of tfwasm.local/tfwasm/NAME
     #[arg(long, value_name = "ADDRESS")]
@@ -27,6 +29,9 @@ pub struct Contents {
     /// With --over, serve only these types from plugins [default: all that they have]
     #[arg(long, value_name = "TYPE", value_delimiter = ',', requires = "over")]
     route: Vec<String>,
+    /// With --over, leave these types to the native provider
+    #[arg(long, value_name = "TYPE", value_delimiter = ',', requires = "over")]
+    skip: Vec<String>,
 }
 
 pub struct Made {
@@ -44,17 +49,57 @@ impl Made {
 }
 
 impl Contents {
+    /// Leaves the skipped types to the native provider, and refuses any other that cannot take its place.
+    fn fit(&self, draft: &mut layout::Draft, survey: layout::Survey) -> Result<layout::Survey> {
+        if let Some(label) = self.skip.iter().find(|label| draft.package.labelled(label).is_none()) {
+            anyhow::bail!("--skip names {label}, which is not routed. `tfwasm inspect` lists the types");
+        }
+        draft.leave_out(self.skip.clone());
+        let (theirs, name) = (overlay::native_types(&survey.schema)?, draft.package.manifest.name().to_owned());
+        let is_its_own = draft.package.manifest.plugins.is_empty()
+            || draft.package.routes().any(|route| theirs.contains(&route.label()));
+        ensure!(
+            is_its_own,
+            "the native provider has none of the routed types. Check that --over names the {name} provider"
+        );
+        let misfits = overlay::misfits(&draft.package, &survey)?.into_iter().filter(|misfit| !misfit.is_one_way);
+        // No state depends on the others, so the native provider may as well keep them.
+        let (refused, others): (Vec<_>, Vec<_>) = misfits.partition(|misfit| misfit.kind.is_stored());
+        ensure!(
+            refused.is_empty(),
+            "these cannot take the place of the native provider's:\n  {}\nLeave them to it with: --skip {}",
+            Vec::from_iter(refused.iter().map(ToString::to_string)).join("\n  "),
+            Vec::from_iter(refused.iter().map(|misfit| misfit.label.as_str())).join(",")
+        );
+        draft.leave_out(others.into_iter().map(|misfit| misfit.label));
+        Ok(survey)
+    }
+
     pub async fn make(&self, bundle: Bundle) -> Result<Made> {
-        let source = crate::compile::fresh_source(&self.provider, bundle)?;
+        let source = if self.provider == "relay" && self.over.is_some() && !Path::new("relay").exists() {
+            let address =
+                self.source.as_deref().context("a relay needs --source, with the native provider's address")?;
+            Source::relay(&Address::parse(address)?[0].name, bundle)?
+        } else {
+            crate::compile::fresh_source(&self.provider, bundle)?
+        };
         let addresses =
             self.source.as_deref().map_or_else(|| Ok(vec![Address::own(source.manifest.name())]), Address::parse)?;
         let version =
             self.version.as_ref().map_or_else(|| source.manifest.version.get_ref().clone(), ToString::to_string);
         let name = &addresses.first().context("there is no address")?.name;
+        let original = source.manifest.replaces.as_ref().zip(source.manifest.replaces_version.as_ref());
+        if let Some((original, own)) = original.filter(|(original, own)| {
+            addresses[0].source() == **original && self.over.is_none() && version.split('+').next() != Some(own)
+        }) {
+            say!(
+                "Note: this is to be version {version}, but its types are those of {original} {own}. `tfwasm adopt` checks that they fit."
+            );
+        }
         let make = async {
-            let draft = layout::Draft::new(&source, &self.route).await?;
+            let mut draft = layout::Draft::new(&source, &self.route).await?;
             let survey = match &self.over {
-                Some(native) => Some(overlay::survey(native, &draft.package).await?),
+                Some(native) => Some(self.fit(&mut draft, overlay::survey(native).await?)?),
                 None => None,
             };
             let native = self.over.clone().zip(survey.as_ref().map(|survey| survey.native.sha256.clone()));
@@ -113,7 +158,7 @@ impl Install {
             );
         }
         if let Some(kept) = made.keep_native(&mirror.0)? {
-            say!("The native provider, which is not sandboxed or recorded, is kept in {}", kept.display());
+            say!("The native provider, which is not sandboxed, is kept in {}", kept.display());
         }
         let stale = places.iter().filter(|(standing, _)| *standing != Standing::Same);
         mirror.put(&stale.map(|(_, folder)| folder.as_path()).collect::<Vec<_>>(), files)?;
@@ -126,6 +171,9 @@ impl Install {
         }
         if changed.is_some() {
             say!("\nThe package has changed. If Terraform now refuses its checksum, {remedy}.");
+        }
+        if self.contents.source.is_some() && self.contents.over.is_none() {
+            say_what_is_lacking(&places[0].1)?;
         }
         self.say_what_next(&mirror, &addresses[0], version);
         Ok(())
@@ -148,4 +196,20 @@ impl Install {
             );
         }
     }
+}
+
+/// Terraform's own error for such a type names neither tfwasm nor the remedy.
+fn say_what_is_lacking(installed: &Path) -> Result<()> {
+    let package = tfwasm_package::Package::installed(installed)?;
+    let used = Module::at(Path::new("."), None)
+        .and_then(|module| Configuration::read(&module, &[])?.labels(package.manifest.name()));
+    let lacking =
+        Vec::from_iter(used.unwrap_or_default().into_iter().filter(|label| package.labelled(label).is_none()));
+    if !lacking.is_empty() {
+        say!(
+            "\nThis module also has {}, which only an overlay can serve. `tfwasm adopt` makes one.",
+            lacking.join(", ")
+        );
+    }
+    Ok(())
 }

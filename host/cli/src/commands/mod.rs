@@ -1,5 +1,6 @@
 //! The command line, with a module for each verb.
 
+mod adopt;
 mod build;
 mod check;
 mod dev;
@@ -11,6 +12,7 @@ mod list;
 mod new;
 mod overrides;
 mod package;
+mod release;
 mod test;
 mod uninstall;
 mod update_sdk;
@@ -25,9 +27,10 @@ use tfwasm_package::Bundle;
 
 const AFTER_HELP: &str = "\
 Examples:
-  tfwasm install aws          Install a bundled provider for this user
-  tfwasm inspect aws          Show every request that its plugins may make
-  tfwasm new acme             Start a provider of your own
+  tfwasm adopt aws               Use the bundled provider in this root module
+  tfwasm test --module           Replay a module's tests, with no cloud
+  tfwasm new acme                Start a provider in Rust
+  tfwasm new acme --openapi FILE Make one from an OpenAPI document
 
 Exit status: 0 for success, 1 for an error, 2 for a wrong command line, 3 when tests or checks find a fault.";
 
@@ -35,6 +38,9 @@ Exit status: 0 for success, 1 for an error, 2 for a wrong command line, 3 when t
 #[derive(Parser)]
 #[command(name = "tfwasm", version, after_help = AFTER_HELP)]
 enum Command {
+    Adopt(adopt::Adopt),
+    Sync(adopt::Sync),
+    Leave(adopt::Leave),
     Install(install::Install),
     Uninstall(uninstall::Uninstall),
     List(list::List),
@@ -48,6 +54,7 @@ enum Command {
     Test(test::Test),
     Check(check::Check),
     Package(package::PackageProvider),
+    Release(release::ReleaseProvider),
     UpdateSdk(update_sdk::UpdateSdk),
     /// Print a script that completes tfwasm's commands in a shell
     #[command(after_help = "Example:\n  source <(tfwasm completions bash)")]
@@ -66,6 +73,10 @@ pub async fn run(bundle: Bundle) -> Result<ExitCode> {
         Command::Test(command) => return command.run(bundle).await.map(verdict),
         Command::Check(command) => return command.run(bundle).await.map(verdict),
         Command::Docs(command) => return command.run(bundle).await.map(verdict),
+        Command::Adopt(command) => command.run(bundle).await?,
+        Command::Sync(command) => command.run(bundle).await?,
+        Command::Leave(command) => command.run(bundle).await?,
+        Command::Release(command) => command.run(bundle).await?,
         Command::Learn(command) => command.run(bundle).await?,
         Command::Dev(command) => return command.run(bundle).await,
         Command::UpdateSdk(command) => command.run(bundle)?,

@@ -7,28 +7,35 @@ use anyhow::Result;
 use tfwasm_lifecycle::journal::Journal;
 use tfwasm_lifecycle::{Options, Provider};
 
+use crate::module_tests::ModuleTests;
 use crate::output::{say, status, with_progress};
 use crate::scenario::{self, Driver, Purpose, Scenario};
 use tfwasm_package::Bundle;
 
-/// Replay scenarios, or record them again
+/// Replay a provider's scenarios or a module's tests, or record them again
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tfwasm test\n  tfwasm test --terraform --cli tofu\n  tfwasm test --record scenarios/basic"
+    after_help = "Examples:\n  tfwasm test\n  tfwasm test --terraform --cli tofu\n  tfwasm test --record scenarios/basic\n  tfwasm test --module\n  tfwasm test --module --record tests/basic.tftest.hcl"
 )]
 pub struct Test {
-    /// Where to look for scenarios
+    /// Where to look for scenarios. With --module: the module, or some of its test files
     #[arg(default_value = ".")]
     folders: Vec<PathBuf>,
+    /// Run a module's *.tftest.hcl, with every provider recorded or replayed
+    #[arg(long, conflicts_with = "terraform")]
+    module: bool,
     /// Replay through Terraform, and not only the plugins' operations
     #[arg(long, conflicts_with = "record")]
     terraform: bool,
     /// Run against the API that the environment points at, and replace the cassettes
     #[arg(long)]
     record: bool,
-    /// The Terraform or OpenTofu to run
-    #[arg(long, default_value = "terraform", value_name = "PROGRAM")]
-    cli: String,
+    /// The Terraform or OpenTofu to run [default: terraform]
+    #[arg(long, value_name = "PROGRAM")]
+    cli: Option<String>,
+    /// With --module: arguments for `terraform test`
+    #[arg(last = true, requires = "module", value_name = "TEST_ARGUMENTS")]
+    arguments: Vec<String>,
 }
 
 /// The scenarios below the folders, by provider.
@@ -42,13 +49,19 @@ pub fn scenarios(folders: &[PathBuf]) -> Result<BTreeMap<String, Vec<Scenario>>>
 
 impl Test {
     pub async fn run(self, bundle: Bundle) -> Result<bool> {
+        if self.module {
+            return ModuleTests::find(&self.folders, self.cli)?.run(self.record, &self.arguments, bundle).await;
+        }
         let (mut passed, mut failed) = (0, 0);
         for (name, scenarios) in scenarios(&self.folders)? {
             let source = crate::compile::fresh_source(&name, bundle)?;
             let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
             let provider = Arc::new(Provider::new(package, Options::default(), Journal::default()));
-            let driver =
-                if self.terraform || self.record { Some(Driver::new(&self.cli, &source).await?) } else { None };
+            let driver = if self.terraform || self.record {
+                Some(Driver::new(self.cli.as_deref().unwrap_or("terraform"), &source).await?)
+            } else {
+                None
+            };
             for scenario in scenarios {
                 let (began, folder) = (Instant::now(), scenario.folder.display());
                 let run = async {

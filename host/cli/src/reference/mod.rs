@@ -113,6 +113,12 @@ fn page(provider: &str, route: &Route, original: Option<&Route>, example: Vec<St
     parts.extend(schema.deprecated.iter().map(|reason| format!("~> **Deprecated.** {reason}")));
     parts.extend(schema.moved_from.iter().map(|old| format!("A `moved` block can turn a `{old}` into this type.")));
     parts.extend(example);
+    if let Some(ty) = &schema.returns {
+        parts.push(format!(
+            "`provider::{provider}::{name}({})` gives a value of the type {ty}.",
+            schema.parameters.join(", ")
+        ));
+    }
     parts.extend(attributes::sections(&schema.attributes));
     if let Some(form) = schema.import.first() {
         let forms: Vec<String> = schema.import.iter().map(|form| form.replace("*}", "}")).collect();

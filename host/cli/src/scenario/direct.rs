@@ -39,7 +39,7 @@ pub async fn replay(provider: &Arc<Provider>, scenario: &Scenario, cassettes: &P
         let (provider, folder) = (provider.clone(), cassettes.join(&name));
         tokio::spawn(async move {
             let mut records = Cassette::load(&folder, provider.package.manifest.name())?.operations;
-            records.retain(|record| !matches!(record.kind, Kind::Configure | Kind::Fact));
+            records.retain(|record| record.is_of_a_plugin());
             let count = records.len();
             for record in records {
                 replay_one(&provider, record).await.with_context(|| format!("in the cassette {name}"))?;
@@ -68,10 +68,11 @@ async fn replay_one(provider: &Provider, record: Record) -> Result<()> {
     }
     // Sets are sorted by their contents, which placeholders have changed.
     let route = provider.route(&operation);
-    let sorted = |outcome: &Outcome| {
-        route
+    let sorted = |outcome: &Outcome| match operation.kind {
+        Kind::List => without_nulls(&outcome.state),
+        _ => route
             .and_then(|route| conform(&route.ty, &outcome.state, ExtraKeys::Drop).ok())
-            .map_or(Value::Null, |state| without_nulls(&state))
+            .map_or(Value::Null, |state| without_nulls(&state)),
     };
     let (then, now) = (sorted(&recorded), sorted(&outcome));
     ensure!(

@@ -20,7 +20,7 @@ pub use direct::{operation_of, replay, typed};
 pub use record::record;
 pub use terraform::{Driver, Purpose};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const FILE: &str = "scenario.toml";
 
 #[derive(Deserialize)]
@@ -49,12 +49,16 @@ pub struct Step {
     pub error: Option<String>,
     pub import: BTreeMap<String, String>,
     pub behind_back: bool,
+    /// It runs `terraform query`, which must find this many objects.
+    pub query: Option<usize>,
+    /// The address of an action.
+    pub invoke: Option<String>,
 }
 
 impl Step {
     /// The names of its cassettes: the command's own, then that of the plan which must be empty.
     pub fn cassette_names(&self) -> Vec<String> {
-        let plans_again = !self.destroy && self.targets.is_empty() && self.error.is_none();
+        let plans_again = !self.destroy && self.targets.is_empty() && self.error.is_none() && self.query.is_none();
         if self.behind_back {
             return Vec::new();
         }

@@ -91,6 +91,7 @@ struct Run<'a> {
 struct Events {
     changes: BTreeMap<String, String>,
     errors: Vec<String>,
+    found: usize,
 }
 
 impl Run<'_> {
@@ -105,6 +106,10 @@ impl Run<'_> {
                 .into_iter()
                 .chain(step.targets.iter().map(|target| format!("-target={target}"))),
         );
+        apply.extend(step.invoke.iter().map(|action| format!("-invoke={action}")));
+        if step.query.is_some() {
+            apply = vec!["query".into()];
+        }
         if step.behind_back {
             return if self.purpose == Purpose::Record { self.behind_back(&apply) } else { Ok(()) };
         }
@@ -123,6 +128,9 @@ impl Run<'_> {
         }
         if let Some(expected) = step.changes.as_ref().filter(|expected| **expected != events.changes) {
             bail!("it planned other actions:\n{}", text::diff(["expected", "planned"], expected, &events.changes));
+        }
+        if let Some(expected) = step.query {
+            ensure!(events.found == expected, "the query found {} objects, not {expected}", events.found);
         }
         for (name, expected) in &step.outputs {
             let found = &self.state()?["outputs"][name]["value"];
@@ -199,6 +207,7 @@ impl Run<'_> {
         let cassette = cassette.map(|name| self.cassettes.join(name));
         if let Some(folder) = &cassette {
             command.env(if self.purpose == Purpose::Record { "TFWASM_RECORD" } else { "TFWASM_REPLAY" }, folder);
+            command.env("TFWASM_COMPARE_LISTINGS", "1");
         }
         let output = command
             .args(arguments)
@@ -256,6 +265,7 @@ impl Events {
                 "planned_change" if text("change.action") != "read" => {
                     drop(events.changes.insert(text("change.resource.addr"), text("change.action")))
                 }
+                "list_resource_found" => events.found += 1,
                 "diagnostic" if text("diagnostic.severity") == "error" => {
                     let parts = ["address", "summary", "detail"].map(|part| text(&format!("diagnostic.{part}")));
                     events.errors.push(parts.join(": ").trim_start_matches(": ").into());

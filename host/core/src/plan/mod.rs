@@ -3,6 +3,7 @@
 pub mod compare;
 mod draft;
 mod finish;
+pub mod generate;
 pub mod legacy;
 mod open;
 pub mod rules;

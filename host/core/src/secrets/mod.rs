@@ -89,7 +89,7 @@ impl Secrets {
         Secrets { taken, ..Secrets::default() }
     }
 
-    fn hides(&self, name: &str, attribute: &Attribute) -> bool {
+    pub fn hides(&self, name: &str, attribute: &Attribute) -> bool {
         attribute.sensitive || attribute.write_only || self.extra_attributes.iter().any(|extra| extra == name)
     }
 

@@ -7,7 +7,7 @@ use tfwasm_core::codec::ExtraKeys;
 use tfwasm_core::diagnostic::Failure;
 use tfwasm_core::plan::legacy;
 use tfwasm_model::Value;
-use tfwasm_sandbox::{Amendments, Change, Instance};
+use tfwasm_sandbox::{Amendments, Change, Instance, Opened, Page};
 
 use super::Session;
 use super::requests::{CallInProgress, Rights};
@@ -99,5 +99,29 @@ impl Session {
             self.ended_with_object(self.instance(Rights::Read).await?.read_data(&self.route.name, config).await)?;
         self.release_log();
         self.typed(&found, ExtraKeys::Refuse)
+    }
+
+    pub async fn list_page(self: &Arc<Self>, filter: &Value, cursor: Option<&str>) -> Result<Page, Failure> {
+        self.ended(self.instance(Rights::Read).await?.list_page(&self.route.name, filter, cursor).await)
+    }
+
+    pub async fn open(self: &Arc<Self>, config: &Value) -> Result<Opened, Failure> {
+        self.ended(self.instance(Rights::Ephemeral).await?.open(&self.route.name, config).await)
+    }
+
+    pub async fn renew(self: &Arc<Self>, config: &Value, lease: &Value) -> Result<Option<u32>, Failure> {
+        self.ended(self.instance(Rights::Ephemeral).await?.renew(&self.route.name, config, lease).await)
+    }
+
+    pub async fn close(self: &Arc<Self>, config: &Value, lease: &Value) -> Result<(), Failure> {
+        self.ended(self.instance(Rights::Ephemeral).await?.close(&self.route.name, config, lease).await)
+    }
+
+    pub async fn evaluate(self: &Arc<Self>, arguments: &Value) -> Result<Value, Failure> {
+        self.ended(self.instance(Rights::Read).await?.evaluate(&self.route.name, arguments).await)
+    }
+
+    pub async fn invoke(self: &Arc<Self>, config: &Value) -> Result<(), Failure> {
+        self.ended(self.instance(Rights::Write).await?.invoke(&self.route.name, config).await)
     }
 }

@@ -17,6 +17,7 @@ impl Session {
 
     /// Adds the last call to a plugin's error, and disbelieves a "gone" that no answer supports.
     pub(super) fn explained(&self, mut failure: Failure) -> Failure {
+        self.call.lock().secret_replies.iter().for_each(|reply| self.secrets.learn(reply));
         failure.message = self.shown(&failure.message, limits::MESSAGE_LENGTH);
         let last_calls = &self.call.lock().last_calls;
         let could_mean_gone =
@@ -26,7 +27,11 @@ impl Session {
         }
         let refused = last_calls.iter().find(|call| call.status.is_none_or(|status| status >= 300));
         if let Some(call) = refused.or(last_calls.last()).filter(|call| !failure.message.contains(&call.description)) {
-            failure.message = format!("{}\n\nThe last call: {}", failure.message, call.description);
+            failure.message = format!(
+                "{}\n\nThe last call: {}",
+                failure.message,
+                without_repeat(&call.description, &failure.message)
+            );
         }
         failure
     }
@@ -59,4 +64,13 @@ impl Session {
         let summary = format!("Cannot {} {}", self.verb(), self.route.name);
         Diagnostic { cause, ..Diagnostic::error(summary, place + &failure.message).at(failure.path) }
     }
+}
+
+/// Leaves out a reply in XML whose words the plugin has quoted already.
+fn without_repeat<'a>(description: &'a str, message: &str) -> &'a str {
+    let is_quoted = |text: &str| text.trim().contains(' ') && message.contains(text.trim());
+    description
+        .split_once(": <")
+        .filter(|(_, xml)| xml.split(['<', '>']).any(is_quoted))
+        .map_or(description, |(call, _)| call)
 }

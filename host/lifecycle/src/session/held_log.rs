@@ -1,8 +1,9 @@
 //! A reply may hold a secret that is known as one only when `read` returns it. So the log lines of a type with sensitive
-//! attributes wait until then.
+//! attributes wait until then. An ephemeral resource has none at all.
 
 use parking_lot::Mutex;
 use tfwasm_core::diagnostic::Diagnostic;
+use tfwasm_core::kind::TypeKind;
 use tfwasm_core::limits;
 use tfwasm_system::log;
 
@@ -17,6 +18,9 @@ pub struct HeldLog {
 
 impl Session {
     pub(super) fn debug(&self, line: String) {
+        if self.route.kind == TypeKind::Ephemeral {
+            return;
+        }
         self.log.debug.lock().push(line);
         if !self.secrets.hides_any(&self.schema().attributes) {
             self.release_log();
@@ -24,7 +28,8 @@ impl Session {
     }
 
     pub(super) fn show(&self, line: &str) {
-        self.log.shown.lock().extend(self.shared.options.shows_logs.then(|| format!("  {line}")));
+        let is_shown = self.shared.options.shows_logs && self.route.kind != TypeKind::Ephemeral;
+        self.log.shown.lock().extend(is_shown.then(|| format!("  {line}")));
     }
 
     /// Terraform shows only the first of the warnings that share a summary, so the text's digest is part of it.

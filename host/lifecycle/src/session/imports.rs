@@ -96,6 +96,14 @@ impl Imports for Session {
         Ok(())
     }
 
+    fn progress(&self, message: &str) -> Result<()> {
+        self.log(message)?;
+        if let Some(listener) = self.online.as_ref().and_then(|online| online.progress.as_ref()) {
+            let _ = listener.send(self.shown(message, limits::MESSAGE_LENGTH));
+        }
+        Ok(())
+    }
+
     fn is_replacement(&self) -> bool {
         self.reach().is_ok_and(|online| online.kind == Kind::Delete && online.world.is_replacement())
     }

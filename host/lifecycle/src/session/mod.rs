@@ -11,6 +11,7 @@ mod usage;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
+use tokio::sync::mpsc::UnboundedSender;
 
 use parking_lot::Mutex;
 use tfwasm_core::diagnostic::{Diagnostic, Failure, FailureKind};
@@ -55,6 +56,8 @@ pub struct Shared {
 pub struct Surroundings {
     pub deadline: Arc<Deadline>,
     pub secrets: Arc<Secrets>,
+    /// Takes what an action says while it runs.
+    pub progress: Option<UnboundedSender<String>>,
 }
 
 pub struct Session {
@@ -79,6 +82,7 @@ struct Online {
     config: Value,
     world: Arc<dyn World>,
     deadline: Arc<Deadline>,
+    progress: Option<UnboundedSender<String>>,
 }
 
 impl Session {
@@ -87,10 +91,10 @@ impl Session {
         route: &Arc<Route>,
         Operation { kind, inputs, .. }: &Operation,
         world: Arc<dyn World>,
-        Surroundings { deadline, secrets }: Surroundings,
+        Surroundings { deadline, secrets, progress }: Surroundings,
     ) -> Arc<Session> {
         let config = if matches!(kind, Kind::Plan | Kind::Create) { inputs.config.clone() } else { Value::Null };
-        let online = Online { kind: *kind, settings: inputs.settings.clone(), config, world, deadline };
+        let online = Online { kind: *kind, settings: inputs.settings.clone(), config, world, deadline, progress };
         Session::new(shared, route, secrets, Some(online))
     }
 
@@ -125,7 +129,10 @@ impl Session {
 
     fn reach(&self) -> Result<&Online, Failure> {
         self.online.as_ref().ok_or_else(|| {
-            Failure::of(FailureKind::Denied, "A plugin can reach nothing while it validates or upgrades.")
+            Failure::of(
+                FailureKind::Denied,
+                "A plugin can reach nothing while it validates, upgrades or evaluates a function.",
+            )
         })
     }
 
@@ -159,6 +166,10 @@ impl Session {
     /// Waits for something in this process, unless the user interrupts or the time is up.
     pub async fn until<T>(&self, event: impl Future<Output = T>, awaited: &str) -> Result<T, Failure> {
         self.reach()?.deadline.race(event, awaited).await
+    }
+
+    pub fn unlock(&self, key: &str) {
+        self.locks.lock().remove(key);
     }
 
     pub fn has_reported_error(&self) -> bool {

@@ -2,8 +2,10 @@
 
 use anyhow::ensure;
 use futures::StreamExt;
+use tfwasm_core::codec::json;
 use tfwasm_core::diagnostic::{Failure, FailureKind};
 use tfwasm_core::http::{Request, Response};
+use tfwasm_core::kind::TypeKind;
 use tfwasm_core::limits;
 use tfwasm_manifest::policy::{self, Granted};
 use tfwasm_manifest::world::Call;
@@ -17,6 +19,7 @@ pub enum Rights {
     #[default]
     Read,
     Write,
+    Ephemeral,
 }
 
 /// The current call into the plugin.
@@ -26,6 +29,8 @@ pub struct CallInProgress {
     /// The last requests that it sent together.
     pub last_calls: Vec<LastCall>,
     pub was_redirected: bool,
+    /// Those to an ephemeral resource, which its plugin might quote in an error.
+    pub secret_replies: Vec<Value>,
 }
 
 pub struct LastCall {
@@ -77,13 +82,17 @@ impl Session {
         let denied =
             |why| Failure::of(FailureKind::Denied, format!("A request of the plugin {plugin} was refused: {why}."));
         let granted = policy::judge(&self.shared.manifest, plugin, request).map_err(denied)?;
-        if granted.access != Access::Read && self.call.lock().rights != Rights::Write {
-            let operation = granted.operations.join(", ");
-            return Err(denied(format!(
-                "`{operation}` is a write, and writes are allowed only in create, update and delete"
-            )));
-        }
-        Ok(granted)
+        let rule = match (granted.access, self.call.lock().rights) {
+            (Access::Read, _)
+            | (Access::Repeatable | Access::Write, Rights::Write)
+            | (Access::Ephemeral, Rights::Ephemeral) => return Ok(granted),
+            (Access::Ephemeral, _) => "is granted only to ephemeral resources",
+            (_, Rights::Ephemeral) => {
+                "is a write, which an ephemeral resource may send only if its grant starts with `ephemeral`"
+            }
+            _ => "is a write, and writes are allowed only in create, update and delete, and in an action",
+        };
+        Err(denied(format!("`{}` {rule}", granted.operations.join(", "))))
     }
 
     /// Each redirect is a request of its own, for the policy and for a recording.
@@ -129,6 +138,14 @@ impl Session {
             log: &log,
         };
         let answer = online.world.send(&call).await;
+        if let Some(response) =
+            answer.as_ref().ok().filter(|response| self.route.kind == TypeKind::Ephemeral && response.is_success())
+        {
+            self.call
+                .lock()
+                .secret_replies
+                .push(json::parse(&response.body).unwrap_or_else(|_| response.text().trim().into()));
+        }
         if is_write && may_have_acted(service.style, &answer) {
             self.progress.lock().accepted_write.get_or_insert_with(|| call.name());
         }
@@ -155,6 +172,6 @@ fn may_have_acted(style: Style, answer: &Result<Response, Failure>) -> bool {
 
 /// GraphQL refuses inside a 200: errors, and no data.
 fn is_graphql_refusal(response: &Response) -> bool {
-    tfwasm_core::codec::json::parse(&response.body)
+    json::parse(&response.body)
         .is_ok_and(|reply| !reply["errors"].is_empty() && reply["data"].children().all(Value::is_null))
 }

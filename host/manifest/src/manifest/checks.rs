@@ -52,7 +52,7 @@ impl Manifest {
                 .map(|rule| &rule.operations)
                 .chain(service.rate.iter().map(|rate| &rate.operations))
                 .chain(service.not_found.iter().flatten().map(|rule| &rule.operations));
-            for listed in rules.flatten() {
+            for listed in rules.flatten().chain(service.batch.iter().map(|rule| &rule.operation)) {
                 let is_granted = granted().any(|grant| grant.get_ref().operation == *listed);
                 ensure!(is_granted, "{}: no plugin is granted `{listed}` of the service {name}", lines.of(listed));
             }

@@ -31,6 +31,8 @@ pub struct Manifest {
     pub description: String,
     /// The address of the provider that this one replaces, such as `hashicorp/aws`.
     pub replaces: Option<String>,
+    /// That provider's release whose schemas it has.
+    pub replaces_version: Option<String>,
     /// The address under which it is published, such as `acme/notes`.
     pub source: Option<String>,
     /// The settings that plugins may see.
@@ -130,6 +132,14 @@ pub struct PluginEntry {
     pub resources: Vec<Spanned<String>>,
     #[serde(default)]
     pub data_sources: Vec<Spanned<String>>,
+    #[serde(default)]
+    lists: Vec<Spanned<String>>,
+    #[serde(default)]
+    ephemeral_resources: Vec<Spanned<String>>,
+    #[serde(default)]
+    functions: Vec<Spanned<String>>,
+    #[serde(default)]
+    actions: Vec<Spanned<String>>,
     /// For each service, the operations that this plugin may ask for.
     #[serde(default)]
     pub allow: BTreeMap<String, Vec<Spanned<Grant>>>,
@@ -140,6 +150,10 @@ impl PluginEntry {
         match kind {
             TypeKind::Resource => &self.resources,
             TypeKind::DataSource => &self.data_sources,
+            TypeKind::List => &self.lists,
+            TypeKind::Ephemeral => &self.ephemeral_resources,
+            TypeKind::Function => &self.functions,
+            TypeKind::Action => &self.actions,
         }
     }
 

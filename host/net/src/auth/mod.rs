@@ -33,6 +33,11 @@ pub struct Target<'a> {
 /// issued goes to `Transport::conceal`. An error names the cause and the remedy.
 #[async_trait]
 pub trait Scheme: Send + Sync {
+    /// Whether this value of a `url_from` setting names an entry of the scheme's catalog, and is no URL.
+    fn is_in_catalog(&self, _value: &str) -> bool {
+        false
+    }
+
     /// The service's base URL if the scheme knows it, as from a catalog. The manifest's `url_from` wins
     /// over this, and this wins over its `url`.
     async fn base_url(&self, _transport: &Transport, _target: Target<'_>) -> Result<Option<String>> {

@@ -1,25 +1,13 @@
 //! The native provider's executable. Terraform would hash it on every command if it lay in the package, so it
 //! lies outside, named by the digest that the package pins.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
+use tfwasm_system::digest::sha256_of_file as digest;
 
 use anyhow::{Context, Result, ensure};
 use tfwasm_package::Overlay;
 use tfwasm_system::files;
 use tfwasm_system::unix;
-
-pub fn digest(path: &Path) -> Result<String> {
-    let mut file = std::fs::File::open(path).context("cannot open it")?;
-    ensure!(file.metadata()?.is_file(), "it is not a file");
-    let (mut hash, mut buffer) = (aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256), vec![0; 1 << 20]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hex::encode(hash.finish())),
-            length => hash.update(&buffer[..length]),
-        }
-    }
-}
 
 fn folder(mirror: &Path) -> PathBuf {
     std::env::var_os("TFWASM_NATIVE_DIR").map_or_else(|| mirror.with_file_name("tfwasm-native"), PathBuf::from)
@@ -33,6 +21,7 @@ pub fn keep_native(native: &Path, sha256: &str, mirror: &Path) -> Result<PathBuf
         let kept = folder.join(sha256);
         if digest(&kept).ok().as_deref() != Some(sha256) {
             std::fs::create_dir_all(&folder)?;
+            std::fs::write(folder.join(".gitignore"), "*\n")?;
             let staged = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
             std::fs::copy(native, &staged)?;
             std::fs::set_permissions(&staged, unix::Access::Program.permissions())?;
@@ -51,7 +40,7 @@ pub async fn verified(overlay: &Overlay) -> Result<PathBuf> {
     // A package lies five folders below its mirror, and `terraform init` links to it there.
     let package = overlay.folder.canonicalize()?;
     let path = folder(package.ancestors().nth(5).unwrap_or(&package)).join(&sha256);
-    let remedy = "Run `tfwasm install --over` again with the same native provider, or set TFWASM_NATIVE_DIR to a folder that holds it under that name";
+    let remedy = "Run `tfwasm sync`, or `tfwasm install --over` again with the same native provider, or set TFWASM_NATIVE_DIR to a folder that holds it under that name";
     let found = std::fs::metadata(&path)
         .ok()
         .with_context(|| format!("The native provider is missing from {}. {remedy}.", path.display()))?;

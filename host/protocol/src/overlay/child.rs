@@ -91,18 +91,18 @@ async fn drain_stream(channel: Channel) -> Result<()> {
         text: Vec<u8>,
     }
 
-    let mut stream = call(channel, "/plugin.GRPCStdio/StreamStdio".into(), Bytes::new()).await?;
+    let mut stream = call(channel, "/plugin.GRPCStdio/StreamStdio".into(), vec![Bytes::new()]).await?;
     while let Some(message) = stream.message().await? {
         log::debug(&String::from_utf8_lossy(&Printed::decode(message)?.text));
     }
     Ok(())
 }
 
-async fn call(channel: Channel, path: String, request: Bytes) -> Result<Streaming<Bytes>, Status> {
+async fn call(channel: Channel, path: String, messages: Vec<Bytes>) -> Result<Streaming<Bytes>, Status> {
     let mut client = tonic::client::Grpc::new(channel).max_decoding_message_size(limits::RPC_BYTES);
     client.ready().await.map_err(|cause| Status::unavailable(cause.to_string()))?;
     let path = path.try_into().map_err(|_| Status::unimplemented("no such method"))?;
-    Ok(client.server_streaming(tonic::Request::new(request), path, Raw).await?.into_inner())
+    Ok(client.streaming(tonic::Request::new(futures::stream::iter(messages)), path, Raw).await?.into_inner())
 }
 
 impl Child {
@@ -144,16 +144,16 @@ impl Child {
     }
 
     /// `method` is its name in protocol 6.
-    pub async fn stream(&self, method: &str, request: Bytes) -> Result<Streaming<Bytes>> {
+    pub async fn stream(&self, method: &str, messages: Vec<Bytes>) -> Result<Streaming<Bytes>> {
         let method = if self.protocol == 5 { version5::method(method) } else { method };
-        match call(self.channel.clone(), format!("/tfplugin{}.Provider/{method}", self.protocol), request).await {
+        match call(self.channel.clone(), format!("/tfplugin{}.Provider/{method}", self.protocol), messages).await {
             Ok(replies) => Ok(replies),
             Err(status) => Err(self.explain(status).await),
         }
     }
 
     pub async fn ask(&self, method: &str, request: Bytes) -> Result<Bytes> {
-        match self.stream(method, request).await?.message().await {
+        match self.stream(method, vec![request]).await?.message().await {
             Ok(reply) => reply.with_context(|| format!("it gave no answer to {method}")),
             Err(status) => Err(self.explain(status).await),
         }
@@ -174,11 +174,40 @@ impl Child {
         let mut running = self.process.running.lock().await;
         let politely = async {
             // It drops the connection instead of answering.
-            let _ = call(self.channel.clone(), "/plugin.GRPCController/Shutdown".into(), Bytes::new()).await;
+            let _ = call(self.channel.clone(), "/plugin.GRPCController/Shutdown".into(), vec![Bytes::new()]).await;
             running.wait().await
         };
         if timeout(EXIT_TIME, politely).await.is_err() {
             let _ = running.kill().await;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::{StreamExt, TryStreamExt};
+
+    use super::*;
+    use crate::grpc::{Replies, Service, serve_connection};
+
+    struct Echo;
+
+    #[async_trait::async_trait]
+    impl Service for Echo {
+        async fn answer(&self, _: &str, messages: Vec<Bytes>) -> Result<Replies, Status> {
+            Ok(futures::stream::iter(messages).map(Ok).boxed())
+        }
+    }
+
+    #[tokio::test]
+    async fn every_message_of_a_request_is_passed_on_and_received() {
+        let folder = socket_folder().unwrap();
+        let socket = folder.path().join("socket");
+        let listener = tfwasm_system::unix::Listener::bind(&socket).unwrap();
+        tokio::spawn(async move { serve_connection(Arc::new(Echo), listener.accept().await.unwrap().0).await });
+        let channel = Endpoint::from_shared(format!("unix://{}", socket.display())).unwrap().connect().await.unwrap();
+        let chunks = vec![Bytes::from("one"), Bytes::from("two"), Bytes::from("three")];
+        let replies = call(channel, "/tfplugin6.Provider/WriteStateBytes".into(), chunks.clone()).await.unwrap();
+        assert_eq!(replies.try_collect::<Vec<_>>().await.unwrap(), chunks);
     }
 }

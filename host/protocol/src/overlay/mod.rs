@@ -1,13 +1,17 @@
 //! Overlay: plugins answer the routed types, and every other call passes to a native provider as it is.
 
 mod binary;
+mod calls;
 mod child;
+mod recording;
+mod relay;
+mod stored;
 mod survey;
+mod types;
 pub mod version5;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::Result;
 use bytes::Bytes;
-use futures::StreamExt;
 use prost::Message;
 use tfwasm_core::codec::{ExtraKeys, conform};
 use tfwasm_core::diagnostic::Diagnostic;
@@ -15,62 +19,13 @@ use tfwasm_core::kind::TypeKind;
 use tfwasm_manifest::Manifest;
 use tfwasm_model::schema::object_type;
 use tfwasm_model::{Type, Value};
-use tfwasm_package::Overlay;
-use tfwasm_package::Package;
-use tfwasm_runner::{Mode, Runner};
-use tokio::sync::{Mutex, OnceCell};
-use tonic::Status;
+use tfwasm_package::{Overlay, Package};
 
-use crate::grpc::{Replies, one};
 use crate::{values, wire, wire_schema};
-use child::Child;
 
-pub use binary::keep_native;
-pub use survey::{native_types, survey};
-
-/// Words in the name of a setting that could make the native provider act as someone else.
-const CREDENTIAL_WORDS: [&str; 10] =
-    ["token", "secret", "password", "credential", "auth", "assume", "role", "profile", "impersonat", "key"];
-
-#[derive(Default)]
-pub struct Relay {
-    /// Validation and configuration that the child has not heard yet.
-    backlog: Mutex<Backlog>,
-    /// A failure to start is kept too, since each attempt may hash a gigabyte.
-    child: OnceCell<Result<Child, String>>,
-}
-
-#[derive(Default)]
-struct Backlog {
-    calls: Vec<(String, Bytes)>,
-    /// What the child said to them, for the next reply to carry. Errors stay for every reply.
-    diagnostics: Vec<wire::Diagnostic>,
-}
-
-/// The field of each reply that holds its diagnostics.
-fn diagnostics_field(method: &str) -> Option<u32> {
-    match method {
-        "PlanResourceChange" => Some(4),
-        "ApplyResourceChange" => Some(3),
-        "UpgradeResourceState"
-        | "UpgradeResourceIdentity"
-        | "ReadResource"
-        | "ImportResourceState"
-        | "MoveResourceState" => Some(2),
-        "ReadDataSource" | "GenerateResourceConfig" | "GetFunctions" => Some(2),
-        _ if method.starts_with("Validate") || method.ends_with("EphemeralResource") || method == "PlanAction" => {
-            Some(1)
-        }
-        _ => None,
-    }
-}
-
-/// Messages can be extended by appending fields.
-fn appended(reply: &[u8], field: u32, diagnostics: &[wire::Diagnostic]) -> Bytes {
-    let mut extended = reply.to_vec();
-    prost::encoding::message::encode_repeated(field, diagnostics, &mut extended);
-    extended.into()
-}
+pub use binary::{keep_native, verified};
+pub(crate) use relay::Relay;
+pub use survey::{Misfit, misfits, native_types, of_schemas, only_types, survey};
 
 fn is_error(diagnostic: &wire::Diagnostic) -> bool {
     diagnostic.severity() == wire::diagnostic::Severity::Error
@@ -79,23 +34,32 @@ fn is_error(diagnostic: &wire::Diagnostic) -> bool {
 /// Whether the call is the host's or a plugin's to answer.
 pub fn is_ours(package: &Package, method: &str, request: &Bytes) -> bool {
     let name = || wire::TypedRequest::decode(request.clone()).map(|request| request.type_name).unwrap_or_default();
-    match method {
-        "ValidateProviderConfig" | "ConfigureProvider" => true,
-        "ValidateDataResourceConfig" | "ReadDataSource" => package.route(TypeKind::DataSource, &name()).is_some(),
+    let kind = match method {
+        "ValidateProviderConfig" | "ConfigureProvider" => return true,
+        // The native provider's answer would be in its own schema, even for a move that no plugin can make.
+        "MoveResourceState" => {
+            return wire::MoveRequest::decode(request.clone())
+                .is_ok_and(|moved| package.route(TypeKind::Resource, &moved.target_type_name).is_some());
+        }
+        "ValidateDataResourceConfig" | "ReadDataSource" => TypeKind::DataSource,
         "ValidateResourceConfig"
         | "UpgradeResourceState"
         | "UpgradeResourceIdentity"
         | "ReadResource"
         | "PlanResourceChange"
         | "ApplyResourceChange"
-        | "ImportResourceState" => package.route(TypeKind::Resource, &name()).is_some(),
-        "MoveResourceState" => wire::MoveRequest::decode(request.clone()).is_ok_and(|moved| {
-            package
-                .route(TypeKind::Resource, &moved.target_type_name)
-                .is_some_and(|route| route.schema.moved_from.contains(&moved.source_type_name))
-        }),
-        _ => false,
-    }
+        | "ImportResourceState"
+        | "GenerateResourceConfig" => TypeKind::Resource,
+        "ValidateListResourceConfig" | "ListResource" => TypeKind::List,
+        "ValidateEphemeralResourceConfig"
+        | "OpenEphemeralResource"
+        | "RenewEphemeralResource"
+        | "CloseEphemeralResource" => TypeKind::Ephemeral,
+        "CallFunction" => TypeKind::Function,
+        "ValidateActionConfig" | "PlanAction" | "InvokeAction" => TypeKind::Action,
+        _ => return false,
+    };
+    package.route(kind, &name()).is_some()
 }
 
 /// The stored answers of the native provider, with ours appended: in a map, the later entry wins.
@@ -125,12 +89,10 @@ pub fn own_settings(
     let refused =
         |detail: String| Diagnostic::error(format!("Invalid argument of the {} provider", manifest.name()), detail);
     let block = values::decode(native_type, config).map_err(|cause| refused(format!("{cause:#}")))?;
-    let is_credential =
-        |name: &str| CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) && !name.ends_with("endpoint");
-    let foreign = block
-        .entries()
-        .iter()
-        .find(|(name, value)| !value.is_zero() && !manifest.provider.contains_key(*name) && is_credential(name));
+
+    let foreign = block.entries().iter().find(|(name, value)| {
+        !value.is_zero() && !manifest.provider.contains_key(*name) && stored::chooses_identity(name)
+    });
     if let Some((name, _)) = foreign.filter(|_| !manifest.auth.is_none()) {
         let detail = format!(
             "`{name}` may change who the native provider acts as, and the plugins' host does not know it. Both must act as one identity, so give the credentials in another way, or declare `{name}` in the manifest's [provider]."
@@ -139,90 +101,4 @@ pub fn own_settings(
     }
     conform(&object_type(&manifest.provider), &block, ExtraKeys::Drop)
         .map_err(|mismatch| refused(format!("`{}` {}.", mismatch.path, mismatch.cause)))
-}
-
-async fn start(overlay: &Overlay) -> Result<Child> {
-    let child = Child::start(&binary::verified(overlay).await?).await?;
-    if overlay.native.needs_schema_call {
-        child.ask("GetProviderSchema", Bytes::new()).await?;
-    }
-    Ok(child)
-}
-
-impl Relay {
-    pub async fn repeat_later(&self, method: &str, request: &Bytes) {
-        self.backlog.lock().await.calls.push((method.into(), request.clone()));
-    }
-
-    pub async fn stop(&self) {
-        if let Some(Ok(child)) = self.child.get() {
-            let _ = child.ask("StopProvider", Bytes::new()).await;
-        }
-    }
-
-    pub async fn shut_down(&self) {
-        if let Some(Ok(child)) = self.child.get() {
-            child.shut_down().await;
-        }
-    }
-
-    /// The running child, caught up, and what it has to say.
-    async fn ready(&self, runner: &Runner, overlay: &Overlay) -> Result<(&Child, Vec<wire::Diagnostic>)> {
-        ensure!(
-            !matches!(runner.mode, Mode::Replay(_)),
-            "This needs the native provider, whose calls are not recorded, so it cannot be replayed. Unset TFWASM_REPLAY, or keep to routed types."
-        );
-        ensure!(self.child.initialized() || !runner.provider.stop.is_cancelled(), "Terraform was interrupted.");
-        let started =
-            self.child.get_or_init(|| async { start(overlay).await.map_err(|cause| format!("{cause:#}")) }).await;
-        let child = started.as_ref().map_err(|cause| anyhow!("{cause}"))?;
-        let mut backlog = self.backlog.lock().await;
-        while let Some((method, request)) = backlog.calls.first().cloned() {
-            let reply = child.ask(&method, request).await?;
-            let diagnostics = if method == "ConfigureProvider" {
-                wire::DiagnosticsResponse::decode(reply)?.diagnostics
-            } else {
-                wire::ValidateProviderResponse::decode(reply)?.diagnostics
-            };
-            // They will be shown beside a resource, where the provider block's paths lead nowhere.
-            backlog
-                .diagnostics
-                .extend(diagnostics.into_iter().map(|diagnostic| wire::Diagnostic { attribute: None, ..diagnostic }));
-            backlog.calls.remove(0);
-        }
-        let mut diagnostics = backlog.diagnostics.clone();
-        if matches!(runner.mode, Mode::Record(_)) {
-            let detail = "This run needs the native provider, whose calls are not recorded. Keep to routed types.";
-            diagnostics.extend(values::diagnostics(
-                &Type::Dynamic,
-                vec![Diagnostic::warning("The cassette will not replay", detail)],
-            ));
-        }
-        backlog.diagnostics.retain(is_error);
-        Ok((child, diagnostics))
-    }
-
-    pub async fn pass(
-        &self,
-        runner: &Runner,
-        overlay: &Overlay,
-        method: &str,
-        request: Bytes,
-    ) -> Result<Replies, Status> {
-        let passed = async {
-            let (child, diagnostics) = self.ready(runner, overlay).await?;
-            let refusal = diagnostics.iter().find(|diagnostic| is_error(diagnostic));
-            match (diagnostics_field(method), refusal) {
-                (Some(field), Some(_)) => Ok(one(appended(&[], field, &diagnostics))),
-                (Some(field), None) => Ok(one(appended(&child.ask(method, request).await?, field, &diagnostics))),
-                (None, Some(refusal)) => Err(anyhow!("{}: {}", refusal.summary, refusal.detail)),
-                (None, None) => Ok(child.stream(method, request).await.context("the native provider failed")?.boxed()),
-            }
-        };
-        passed.await.or_else(|cause: anyhow::Error| {
-            let failure = Diagnostic::error("The native provider cannot answer", format!("{cause:#}"));
-            let field = diagnostics_field(method).ok_or_else(|| Status::unknown(failure.to_string()))?;
-            Ok(one(appended(&[], field, &values::diagnostics(&Type::Dynamic, vec![failure]))))
-        })
-    }
 }

@@ -1,6 +1,10 @@
 //! Answers the calls that the host and its plugins serve.
 
+mod actions;
 mod changes;
+mod ephemerals;
+mod functions;
+mod lists;
 mod provider;
 mod states;
 
@@ -16,6 +20,7 @@ use tfwasm_model::schema::object_type;
 use tfwasm_package::{Package, Route};
 use tfwasm_runner::{Planned, Runner};
 
+use crate::grpc::{Replies, one};
 use crate::overrides::Overrides;
 use crate::plan_notes::PlanNotes;
 use crate::values::{decode, decode_identity, encode_identity};
@@ -45,11 +50,28 @@ impl Calls {
     }
 
     /// None for a method that no plugin can serve.
-    pub async fn answer(&self, method: &str, request: Bytes) -> Result<Option<Vec<u8>>> {
-        Ok(Some(match method {
+    pub async fn answer(self: &Arc<Self>, method: &str, request: Bytes) -> Result<Option<Replies>> {
+        Ok(Some(one(match method {
+            "ListResource" => return self.list(Message::decode(request)?).map(Some),
+            "InvokeAction" => return self.invoke(Message::decode(request)?).map(Some),
             "GetProviderSchema" => wire_schema::provider(self.package(), self.plans_destroy()).encode_to_vec(),
             "GetResourceIdentitySchemas" => wire_schema::identities(self.package()).encode_to_vec(),
-            "GetFunctions" => Vec::new(),
+            "GetFunctions" => {
+                wire::FunctionsResponse { functions: wire_schema::functions(self.package()) }.encode_to_vec()
+            }
+            "CallFunction" => self.call(Message::decode(request)?).await?.encode_to_vec(),
+            "ValidateListResourceConfig" => {
+                self.check(Message::decode(request)?, TypeKind::List).await?.encode_to_vec()
+            }
+            "ValidateEphemeralResourceConfig" => {
+                self.check(Message::decode(request)?, TypeKind::Ephemeral).await?.encode_to_vec()
+            }
+            "ValidateActionConfig" => self.check(Message::decode(request)?, TypeKind::Action).await?.encode_to_vec(),
+            "PlanAction" => self.plan_action(Message::decode(request)?).await?.encode_to_vec(),
+            "GenerateResourceConfig" => self.generate_config(Message::decode(request)?).await?.encode_to_vec(),
+            "OpenEphemeralResource" => self.open(Message::decode(request)?).await?.encode_to_vec(),
+            "RenewEphemeralResource" => self.renew(Message::decode(request)?).await?.encode_to_vec(),
+            "CloseEphemeralResource" => self.close(Message::decode(request)?).await?.encode_to_vec(),
             "ValidateProviderConfig" => self.validate_provider(Message::decode(request)?)?.encode_to_vec(),
             "ConfigureProvider" => self.configure(Message::decode(request)?).await?.encode_to_vec(),
             "ValidateResourceConfig" => {
@@ -75,7 +97,7 @@ impl Calls {
             "ImportResourceState" => self.import(Message::decode(request)?).await?.encode_to_vec(),
             "ReadDataSource" => self.read_data(Message::decode(request)?).await?.encode_to_vec(),
             _ => return Ok(None),
-        }))
+        })))
     }
 
     fn route(&self, kind: TypeKind, name: &str) -> Result<&Arc<Route>> {

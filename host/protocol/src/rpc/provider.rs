@@ -8,7 +8,7 @@ use tfwasm_model::schema::object_type;
 use tfwasm_model::{Type, Value};
 
 use super::Calls;
-use crate::values::{decode, decode_object, diagnostics};
+use crate::values::{decode, decode_config, decode_object, diagnostics};
 use crate::{overlay, wire};
 
 impl Calls {
@@ -40,6 +40,13 @@ impl Calls {
         found.extend(self.overrides.warnings());
         found.extend(self.runner.warnings());
         Ok(wire::DiagnosticsResponse { diagnostics: diagnostics(&ty, found) })
+    }
+
+    /// Validates what is in no plan or state.
+    pub(super) async fn check(&self, request: wire::ValueRequest, kind: TypeKind) -> Result<wire::DiagnosticsResponse> {
+        let route = self.route(kind, &request.type_name)?;
+        let found = self.runner.provider.validate(route, &decode_config(route, &request.value)?).await;
+        Ok(wire::DiagnosticsResponse { diagnostics: diagnostics(&route.ty, found) })
     }
 
     pub(super) async fn validate(

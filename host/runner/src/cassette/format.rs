@@ -22,6 +22,8 @@ pub const FORMAT: u32 = 2;
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     Live,
+    /// A server on the same machine, of which no more is known.
+    Local,
     /// Someone else's software that plays the API.
     Emulator,
     /// The plugin author's own fake.
@@ -42,6 +44,12 @@ pub struct Record {
     pub kind: Kind,
     #[serde(rename = "type")]
     pub type_name: String,
+    /// A native provider answered, so there is only a result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub native: bool,
+    /// Of a read: the last moment of its command at which it gave this result.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub until: u64,
     pub inputs: Inputs,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<Exchange>,
@@ -59,7 +67,17 @@ pub struct Record {
     pub plan_notes: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped: Option<Stopped>,
+    /// Of a native provider: the result is the prior state.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchanged: bool,
+    /// Of a native provider: it asked Terraform to bear with the legacy SDK's habits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub legacy: bool,
     pub result: Outcome,
+}
+
+fn is_zero(moment: &u64) -> bool {
+    *moment == 0
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -113,6 +131,9 @@ pub struct Exchange {
     pub request: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub response: Option<Answer>,
+    /// What a listing would have answered with, where that differs. Only `check` uses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<Answer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
 }
@@ -229,15 +250,59 @@ impl Record {
             replacement: false,
             plan_notes: BTreeMap::new(),
             stopped: None,
+            native: false,
+            until: 0,
+            unchanged: false,
+            legacy: false,
             result,
         }
     }
 
+    /// Whether a plugin can be run on it.
+    pub fn is_of_a_plugin(&self) -> bool {
+        !self.native && !matches!(self.kind, Kind::Configure | Kind::Fact | Kind::Open)
+    }
+
+    /// The object after it.
+    pub fn state(&self) -> &Value {
+        if self.unchanged { &self.inputs.prior } else { &self.result.state }
+    }
+
+    /// Of an open, only the shape of the result is kept. Its arguments may be ephemeral too.
+    pub fn without_ephemeral_values(self) -> Record {
+        // Far from the numbers that the recorder gives out.
+        let own = Secrets::numbered_after(1000);
+        own.learn(&self.inputs.config);
+        let hidden = |(name, value): (&String, &Value)| {
+            let as_text =
+                |leaf: &Value| if let Value::Number(number) = leaf { number.as_str().into() } else { leaf.clone() };
+            let value =
+                if self.inputs.config[name].is_null() { value.map_leaves(&mut { as_text }) } else { value.clone() };
+            own.learn(&value);
+            (name.clone(), value)
+        };
+        let state = if self.result.state.is_null() {
+            Value::Null
+        } else {
+            self.result.state.entries().iter().map(hidden).collect()
+        };
+        let bare = Record::new(
+            Operation::new(self.kind, &self.type_name, self.inputs.clone()),
+            Outcome { state, ..self.result },
+        );
+        Record { native: self.native, ..bare }.redacted(&own)
+    }
+
     pub fn redacted(mut self, secrets: &Secrets) -> Record {
-        let stored = |value: &Value| without_nulls(&secrets.redact_value(value));
+        // Only a schema can tell which of a native provider's nulls say nothing.
+        let stored = |value: &Value| {
+            if self.native { secrets.redact_value(value) } else { without_nulls(&secrets.redact_value(value)) }
+        };
         self.inputs = self.inputs.map(stored);
         self.result.state = stored(&self.result.state);
-        self.result.diagnostics.iter_mut().for_each(|Diagnostic { detail, .. }| *detail = secrets.redact(detail));
+        self.result.diagnostics.iter_mut().for_each(|Diagnostic { summary, detail, .. }| {
+            (*summary, *detail) = (secrets.redact_data(summary), secrets.redact(detail))
+        });
         self.plan_notes.values_mut().for_each(|note| *note = secrets.redact_data(note));
         self.exchanges.iter_mut().for_each(|exchange| exchange.redact(secrets));
         self
@@ -254,7 +319,13 @@ impl Exchange {
         if let Some(failure) = &mut self.failure {
             failure.message = secrets.redact(&failure.message);
         }
-        let Some(Answer { status, headers, json, text, base64 }) = &mut self.response else { return };
+        self.response.iter_mut().chain(&mut self.listed).for_each(|answer| answer.redact(secrets));
+    }
+}
+
+impl Answer {
+    fn redact(&mut self, secrets: &Secrets) {
+        let Answer { status, headers, json, text, base64 } = self;
         // A refusal may quote a secret in the middle of a sentence, however short that is.
         let redact = |text: &str| {
             if *status >= 400 && text.contains(' ') { secrets.redact(text) } else { secrets.redact_data(text) }

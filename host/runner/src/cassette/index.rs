@@ -61,6 +61,10 @@ impl Index {
             .map(|number| (number, &self.groups[number]))
     }
 
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
     /// The position of the group's next operation.
     pub fn take(&mut self, number: usize) -> Option<usize> {
         let group = &mut self.groups[number];

@@ -80,6 +80,7 @@ impl Bindings {
                         recorded == now
                             || is_first_pass && recorded.contains("__secret_")
                             || self.to_recorded().text(now) == *recorded
+                            || self.bind_inside(recorded, now)
                     }
                 };
                 fits.then_some(self)
@@ -100,6 +101,26 @@ impl Bindings {
             }
             (recorded, now) => (recorded == now).then_some(self),
         }
+    }
+
+    /// For text around placeholders that stand nowhere by themselves, as where another provider made the secret.
+    fn bind_inside(&mut self, recorded: &str, now: &str) -> bool {
+        let mut pieces = recorded.split("__secret_");
+        let Some(mut rest) = now.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
+        let mut pieces = pieces.peekable();
+        while let Some((number, after)) = pieces.next().and_then(|piece| piece.split_once("__")) {
+            let split = if pieces.peek().is_some() {
+                rest.split_once(after)
+            } else {
+                rest.strip_suffix(after).map(|secret| (secret, ""))
+            };
+            let Some((secret, later)) = split.filter(|(secret, _)| !secret.is_empty()) else { return false };
+            if self.0.entry(format!("__secret_{number}__")).or_insert_with(|| secret.into()) != secret {
+                return false;
+            }
+            rest = later;
+        }
+        rest.is_empty()
     }
 
     fn walk_in_any_order(
@@ -223,7 +244,7 @@ fn replace_words<'a>(text: &str, longest: usize, replacement: impl Fn(&str) -> O
 
 fn has_variable(values: &[Value], interchangeable: &BTreeSet<String>) -> bool {
     fn inside(value: &Value, interchangeable: &BTreeSet<String>) -> bool {
-        value.as_str().is_some_and(|text| is_placeholder(text) || interchangeable.contains(text))
+        value.as_str().is_some_and(|text| text.contains("__secret_") || interchangeable.contains(text))
             || value.children().any(|child| inside(child, interchangeable))
     }
     values.iter().any(|value| inside(value, interchangeable))

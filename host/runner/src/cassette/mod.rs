@@ -1,8 +1,10 @@
 //! Cassettes: one Terraform command's operations, recorded and replayed. `docs/recording.md` has the format.
 
+mod edits;
 mod format;
 mod index;
 pub mod matching;
+mod moment;
 mod player;
 mod recorder;
 mod recording;

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 use parking_lot::Mutex;
@@ -14,6 +15,7 @@ use tfwasm_system::unix::Access;
 use tfwasm_system::{digest, files, terraform};
 
 use super::format::{Cassette, FORMAT, Origin, Record, files_of};
+use super::moment::Moment;
 use super::shared_secrets::SharedSecrets;
 
 /// Room for what a cassette has besides its operations.
@@ -22,7 +24,12 @@ const HEADER_BYTES: u64 = 1024;
 pub struct Recorder {
     folder: PathBuf,
     provider: String,
-    origin: Origin,
+    /// None unless the user has said.
+    origin: Option<Origin>,
+    is_local: AtomicBool,
+    moment: Moment,
+    /// `tfwasm test --record` asks for this, on behalf of `check`.
+    pub compares_listings: bool,
     state: Mutex<State>,
 }
 
@@ -37,13 +44,31 @@ impl Recorder {
     /// `has_redacted_names` if the user has named attributes to leave out.
     pub fn new(folder: &Path, provider: &str, has_redacted_names: bool) -> Result<Recorder> {
         let origin = match std::env::var("TFWASM_ORIGIN").unwrap_or_default().as_str() {
-            "" | "live" => Origin::Live,
-            "emulator" => Origin::Emulator,
-            "fake" => Origin::Fake,
+            "" => None,
+            "live" => Some(Origin::Live),
+            "emulator" => Some(Origin::Emulator),
+            "fake" => Some(Origin::Fake),
             other => bail!("TFWASM_ORIGIN is {other:?}. Set it to live, emulator or fake."),
         };
         let state = State { has_joined: false, written: Vec::new(), secrets: SharedSecrets::new(has_redacted_names) };
-        Ok(Recorder { folder: folder.into(), provider: provider.into(), origin, state: Mutex::new(state) })
+        Ok(Recorder {
+            folder: folder.into(),
+            provider: provider.into(),
+            origin,
+            is_local: false.into(),
+            moment: Moment::new(provider),
+            compares_listings: std::env::var_os("TFWASM_COMPARE_LISTINGS").is_some(),
+            state: Mutex::new(state),
+        })
+    }
+
+    /// Looks among the provider's settings and variables for an endpoint on this machine.
+    pub fn note_endpoints<'a>(&self, mut named: impl Iterator<Item = (&'a str, String)>) {
+        let is_local = |text: &str| ["://127.", "://localhost", "://[::1]"].iter().any(|host| text.contains(host));
+        self.is_local.fetch_or(
+            named.any(|(name, text)| !name.to_lowercase().contains("proxy") && is_local(&text)),
+            Ordering::Relaxed,
+        );
     }
 
     pub fn warning(&self) -> Diagnostic {
@@ -56,11 +81,11 @@ impl Recorder {
     }
 
     /// The lock between processes, in the data folder so that a cassette holds nothing but itself. Its first line names
-    /// the command that is recording, and the others are digests of that one's secrets.
+    /// the command that is recording, and the others are its providers and digests of their secrets.
     fn lock(&self) -> Result<File> {
         let folder = files::data_folder().join("recording");
         std::fs::create_dir_all(&folder)?;
-        let name = digest::sha256(files_of(&self.folder, &self.provider)[0].as_os_str().as_encoded_bytes());
+        let name = digest::sha256(self.folder.as_os_str().as_encoded_bytes());
         let lock = Access::Owner.options().read(true).append(true).create(true).open(folder.join(name))?;
         lock.lock()?;
         Ok(lock)
@@ -70,24 +95,35 @@ impl Recorder {
         let mut recording = String::new();
         lock.read_to_string(&mut recording)?;
         if recording.lines().next() != Some(terraform::command_id()) {
+            recording.clear();
+            lock.set_len(0)?;
+            writeln!(lock, "{}", terraform::command_id())?;
+        }
+        if !recording.lines().any(|line| line == self.provider) {
             ensure!(
                 !files_of(&self.folder, &self.provider).iter().any(|file| file.exists()),
                 "{} already holds a cassette. Name another folder, or remove that one",
                 self.folder.display()
             );
-            self.save(Vec::new())?;
-            lock.set_len(0)?;
-            writeln!(lock, "{}", terraform::command_id())?;
+            self.save(Vec::new(), Origin::Live)?;
+            writeln!(lock, "{}", self.provider)?;
         }
         Ok(())
     }
 
     /// Redacts an operation with its secrets, and adds it. This may wait for another process.
     pub fn write(&self, record: Record, secrets: &Secrets) -> Result<()> {
-        let record = record.redacted(secrets);
+        let now = self.moment.now();
+        let until = if record.kind.is_read() { now } else { 0 };
+        if record.kind.is_write() {
+            self.moment.count_write()?;
+        }
+        let record = if record.kind == Kind::Open { record.without_ephemeral_values() } else { record };
+        let record = Record { until, ..record.redacted(secrets) };
         let mut state = self.state.lock();
         let digests = state.secrets.learn(secrets);
-        let needs_nothing = record.kind == Kind::Plan && record.exchanges.is_empty() && record.facts.is_empty();
+        let needs_nothing =
+            record.kind == Kind::Plan && !record.native && record.exchanges.is_empty() && record.facts.is_empty();
         let is_needed = !needs_nothing && !state.written.contains(&record);
         if !is_needed && digests.is_empty() {
             return Ok(());
@@ -101,7 +137,7 @@ impl Recorder {
             lock.write_all(digests.as_bytes())?;
             if is_needed {
                 self.append(&record)?;
-                state.written.extend(record.kind.is_repeated().then_some(record));
+                state.written.extend((record.kind.is_repeated() && !record.native).then_some(record));
             }
             Ok(())
         };
@@ -134,19 +170,29 @@ impl Recorder {
         }
         let (mut lock, mut digests) = (self.lock()?, String::new());
         lock.read_to_string(&mut digests)?;
-        let operations = Cassette::load(&self.folder, &self.provider)?.operations;
+        let Cassette { operations, origin, .. } = Cassette::load(&self.folder, &self.provider)?;
         let mut operations = state.secrets.redact(operations, digests.lines().skip(1).collect())?;
-        operations.sort_by(|one, other| key(one).cmp(&key(other)));
-        operations.dedup_by(|later, earlier| later.kind.is_repeated() && key(later) == key(earlier));
-        self.save(operations)?;
+        operations.sort_by(|one, other| (key(one), one.until).cmp(&(key(other), other.until)));
+        operations.dedup_by(|later, earlier| {
+            let is_same_read = later.kind.is_read()
+                && later.state() == earlier.state()
+                && later.result.error() == earlier.result.error();
+            let is_repeat = key(later) == key(earlier) && (later.kind.is_repeated() || is_same_read);
+            if is_repeat {
+                earlier.until = later.until;
+            }
+            is_repeat
+        });
+        self.save(operations, origin)?;
         if unfinished.exists() {
             std::fs::remove_file(unfinished)?;
         }
         Ok(())
     }
 
-    fn save(&self, operations: Vec<Record>) -> Result<()> {
-        Cassette { format: FORMAT, origin: self.origin, operations }.save(&self.folder, &self.provider)
+    fn save(&self, operations: Vec<Record>, so_far: Origin) -> Result<()> {
+        let origin = self.origin.unwrap_or(if self.is_local.load(Ordering::Relaxed) { Origin::Local } else { so_far });
+        Cassette { format: FORMAT, origin, operations }.save(&self.folder, &self.provider)
     }
 }
 fn key(record: &Record) -> (Kind, &str, &Inputs) {

@@ -15,14 +15,15 @@ use super::format::{Answer, Bits, Exchange, Fact, Record, Stopped, request_value
 
 pub struct Recording {
     live: Live,
+    compares_listings: bool,
     record: Mutex<Record>,
     waits: Mutex<usize>,
 }
 
 impl Recording {
-    pub fn new(live: Live) -> Recording {
+    pub fn new(live: Live, compares_listings: bool) -> Recording {
         let blank = Record::new(Operation::new(Kind::Read, "", Inputs::default()), Outcome::default());
-        Recording { live, record: Mutex::new(blank), waits: Mutex::default() }
+        Recording { live, compares_listings, record: Mutex::new(blank), waits: Mutex::default() }
     }
 
     pub fn finish(
@@ -48,12 +49,18 @@ impl World for Recording {
                 operation: call.operation(),
                 request: request_value(call.request),
                 response: None,
+                listed: None,
                 failure,
             });
             exchanges.len() - 1
         };
         let answer = self.live.send(call).await;
+        let listed = match &answer {
+            Ok(own) if self.compares_listings => self.live.listed(call, own).await,
+            _ => None,
+        };
         let exchange = &mut self.record.lock().exchanges[place];
+        exchange.listed = listed.as_ref().map(Answer::of);
         (exchange.response, exchange.failure) = (answer.as_ref().ok().map(Answer::of), answer.clone().err());
         answer
     }

@@ -2,18 +2,23 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
+use tfwasm_core::codec::{ExtraKeys, conform, with_empty_blocks};
+use tfwasm_core::operation::Outcome;
+use tfwasm_model::schema::Attributes;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use tfwasm_core::diagnostic::Failure;
+use tfwasm_core::diagnostic::{Diagnostic, Failure};
 use tfwasm_core::http::Response;
 use tfwasm_core::secrets::Secrets;
 use tfwasm_core::text;
 use tfwasm_manifest::world::{Call, World};
-use tfwasm_model::Value;
+use tfwasm_model::{Type, Value};
 
 use super::format::{Exchange, Fact, Record, request_value};
 use super::matching::Bindings;
+
+pub(super) const RECORD_AGAIN: &str = "record again, with `tfwasm test --module --record` or TFWASM_RECORD";
 
 /// Terraform wraps any line of a diagnostic that does not start with a space.
 pub(super) fn indented(diff: &str) -> String {
@@ -30,6 +35,8 @@ pub struct Departure {
 /// The world as one operation once saw it.
 pub struct Replay {
     record: Record,
+    /// The arguments in which the configuration differs from the recorded one.
+    edited: Vec<String>,
     progress: Mutex<Progress>,
 }
 
@@ -51,12 +58,33 @@ impl Replay {
         let unused = std::mem::take(&mut record.exchanges).into();
         Replay {
             record,
+            edited: Vec::new(),
             progress: Mutex::new(Progress { bindings, unused, clock: 0, random: 0, waits: 0, difference: None }),
         }
     }
 
     pub fn result(&self) -> Value {
-        self.progress.lock().bindings.restore(&self.record.result.state)
+        self.progress.lock().bindings.restore(self.record.state())
+    }
+
+    pub(super) fn edited(self, edited: Vec<String>) -> Replay {
+        Replay { edited, ..self }
+    }
+
+    /// The recorded outcome, for an operation in which no plugin runs.
+    pub fn outcome(&self, ty: &Type, attributes: &Attributes) -> Outcome {
+        let recorded = Outcome { is_relaxed: self.record.legacy, ..self.record.result.clone() };
+        match conform(ty, &with_numbers(ty, &self.result()), ExtraKeys::Refuse) {
+            Ok(state) => Outcome { state: with_empty_blocks(attributes, state), ..recorded },
+            Err(mismatch) => {
+                let detail = format!(
+                    "Its `{}` {}. It is of another version of the provider, so {RECORD_AGAIN}.",
+                    mismatch.path, mismatch.cause
+                );
+                Outcome::default()
+                    .with(Diagnostic::error(format!("The recorded {} does not fit", self.record.type_name), detail))
+            }
+        }
     }
 
     /// For a run that has ended.
@@ -68,8 +96,29 @@ impl Replay {
                 .then(|| format!("These recorded requests were never made: {}.", text::excerpt(&names.join(", "), 500)))
         };
         let complaint = progress.difference.clone().or_else(unused)?;
+        let complaint = match &self.edited[..] {
+            [] => complaint,
+            names => format!(
+                "The configuration differs in {}. Undo that, or {RECORD_AGAIN}. {complaint}",
+                text::quoted(names, ", ")
+            ),
+        };
         let text = secrets.redact(&format!("{} {}: {complaint}", self.record.kind.verb(), self.record.type_name));
         Some(Departure { text, has_ended_early: progress.difference.is_none() })
+    }
+}
+
+/// A secret number is stored as a placeholder. One that nothing has bound becomes 0.
+fn with_numbers(ty: &Type, value: &Value) -> Value {
+    let inside = |step: &str, member: &Value| ty.at(step).map_or_else(|| member.clone(), |ty| with_numbers(ty, member));
+    match (ty, value) {
+        (Type::Number, Value::String(text)) => text.parse().map_or(0.into(), Value::Number),
+        (_, Value::Typed(typed)) => Value::Typed(Box::new((typed.0.clone(), with_numbers(&typed.0, &typed.1)))),
+        (_, Value::List(items)) => {
+            items.iter().enumerate().map(|(index, item)| inside(&index.to_string(), item)).collect()
+        }
+        (_, Value::Map(members)) => members.iter().map(|(name, member)| (name.clone(), inside(name, member))).collect(),
+        _ => value.clone(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Route tables, and what they lead to and apply to.
 
 pub mod association;
-mod entry;
+pub mod entry;
 pub mod gateway;
 pub mod route;
 pub mod table;

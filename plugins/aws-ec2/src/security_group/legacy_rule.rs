@@ -16,6 +16,8 @@ use crate::blocks::{self, Family};
 #[tf(import = "{security_group_id}_{type}_{protocol}_{from_port}_{to_port}_{peers}@{region}")]
 #[tf(import = "{security_group_id}_{type}_{protocol}_{from_port}_{to_port}_{peers*}")]
 #[tf(natural_key = "security_group_id, type, protocol, from_port, to_port")]
+#[tf(identity = "security_group_id, type, protocol, from_port, to_port, cidr_blocks?, ipv6_cidr_blocks?, \
+    prefix_list_ids?, source_security_group_id?, self?, account_id?, region?")]
 pub struct LegacyRule {
     /// A hash of its arguments.
     #[tf(computed, key)]
@@ -231,7 +233,7 @@ impl Resource for LegacyRule {
 
     fn import(_: &Ec2, mut parsed: Value) -> Result<Value> {
         let mut lists: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
-        for peer in parsed.take("peers").as_str().unwrap_or_default().split('_') {
+        for peer in parsed.take("peers").as_str().into_iter().flat_map(|peers| peers.split('_')) {
             match peer {
                 "self" => parsed.set("self", true),
                 _ if peer.contains("sg-") => parsed.set("source_security_group_id", peer),

@@ -10,6 +10,7 @@ use crate::blocks::V1_KINDS;
 #[derive(Schema)]
 #[tf(resource = "fastly_service_v1", legacy, natural_key = "name")]
 #[tf(import = "{id}@{cloned_version}", import = "{id}")]
+#[tf(identity = "id")]
 pub struct ServiceV1 {
     #[tf(flatten)]
     shared: Shared,

@@ -10,6 +10,7 @@ use crate::blocks::{Kind, V1_KINDS, VCL_KINDS};
 #[derive(Schema)]
 #[tf(resource = "fastly_service_vcl", legacy, version = 1, natural_key = "name", moved_from = "fastly_service_v1")]
 #[tf(import = "{id}@{cloned_version}", import = "{id}")]
+#[tf(identity = "id")]
 pub struct ServiceVcl {
     #[tf(flatten)]
     shared: Shared,

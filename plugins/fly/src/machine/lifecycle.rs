@@ -77,6 +77,10 @@ impl<'a> Handle<'a> {
         if live.is_destroyed() { Err(Error::gone("the machine has been destroyed")) } else { Ok(live) }
     }
 
+    pub fn restart(&self) -> Result<()> {
+        Lease::hold(&self.path(), |lease| lease.sign(MACHINES.post(self.path().join("/restart"))).ok().map(drop))
+    }
+
     /// One long poll. False if it ran out.
     fn reaches(&self, instance: &Live, states: &[&str]) -> Result<bool> {
         let wait = MACHINES.get(self.path().join("/wait")).query("version", &instance.instance_id);

@@ -6,6 +6,7 @@ mod merge;
 mod ownership;
 mod pairing;
 mod parts;
+pub mod restart;
 
 use std::collections::BTreeSet;
 
@@ -22,6 +23,7 @@ use parts::{File, MachineCheck, Mount, ProxiedService, Restart, StopConfig};
 #[derive(Schema)]
 #[tf(resource = "fly_machine", import = "{app},{id}", natural_key = "app, name")]
 #[tf(timeouts = "create 10m, update 10m, delete 20m")]
+#[tf(identity = "app, id")]
 pub struct Machine {
     /// The name of the app that holds the machine.
     #[tf(replace, min_length = 1)]

@@ -11,12 +11,13 @@ use crate::size::Size;
 pub use snapshots::Snapshots;
 
 /// A deleted volume still answers, in one of these states.
-const GONE: [&str; 6] =
+pub const GONE: [&str; 6] =
     ["destroyed", "destroying", "pending_destroy", "scheduling_destroy", "waiting_for_detach", "fork_cleanup"];
 
 /// A disk that one machine can mount.
 #[derive(Schema)]
 #[tf(resource = "fly_volume", import = "{app},{id}", mirror_by = "app, id", timeouts = "create 60m, delete 20m")]
+#[tf(identity = "app, id")]
 pub struct Volume {
     /// The name of the app that holds the volume.
     #[tf(replace, min_length = 1)]

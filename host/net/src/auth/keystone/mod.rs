@@ -49,8 +49,15 @@ impl Keystone {
 
 #[async_trait]
 impl Scheme for Keystone {
+    fn is_in_catalog(&self, value: &str) -> bool {
+        !value.contains([':', '/', '.'])
+    }
+
     async fn base_url(&self, transport: &Transport, target: Target<'_>) -> Result<Option<String>> {
-        let kind = target.service.auth.get("type").context("The manifest gives this service no `auth.type`")?;
+        let other = target.service.url_from.iter().find_map(|source| self.settings.look_up(source));
+        let kind = other
+            .or(target.service.auth.get("type").map(String::as_str))
+            .context("The manifest gives this service no `auth.type`")?;
         let region = target.region.or(self.settings.text("region"));
         let interface = self.settings.text("endpoint_type").unwrap_or("public");
         let session = self.session(transport).await?;
