@@ -19,7 +19,7 @@ usage() {
 ./x turns google|openstack      take turns on one state with the official provider
 ./x conform [PROVIDER...]       check every cassette against the API's own description
 ./x live PROVIDER [--yes]       run a provider's scenarios on your real account, and compare the replies
-./x dist                        write a release archive to target/dist
+./x dist [x86_64|aarch64...]    write release archives to target/dist
 ./x freeze                      keep this version's plugin, cassettes, states and schemas for later tests
 TEXT
 }
@@ -94,6 +94,21 @@ official_providers() {
   [ -n "$conda" ] || missing micromamba
   TFWASM_OFFICIAL_PLUGINS=$(conda_prefix "$@")/plugins
   export TFWASM_OFFICIAL_PLUGINS
+}
+
+# For Linux on this processor, with a glibc that is older than any common CI image's.
+cross_build() {
+  local triple=$1-unknown-linux-gnu platform=linux-${1/x86_64/64} cross options=()
+  cross=$(conda_prefix "gcc_impl_$platform" "sysroot_$platform=2.28")/bin/$1-conda-linux-gnu
+  if [ ! -d "$tools/lib/rustlib/$triple" ]; then
+    # conda-forge has no standard library for it, so that is built from its source.
+    local source
+    source=$(conda_prefix --no-deps "rust-src=$(rustc -V | cut -d' ' -f2)")
+    ln -sfn "$source/lib/rustlib/src" "$tools/lib/rustlib/src"
+    options=(-Zbuild-std)
+  fi
+  (cd "$root" && env "CC_${triple//-/_}=$cross-gcc" "AR_${triple//-/_}=$cross-ar" ${options[@]+RUSTC_BOOTSTRAP=1} \
+    cargo build --profile "$profile" --locked --target "$triple" --config "target.$triple.linker='$cross-gcc'" "${options[@]}")
 }
 
 build() { (cd "$root" && cargo build --profile "$profile" --locked); }
@@ -181,10 +196,23 @@ live)
   build
   exec python3 -m tasks.live "$@"
   ;;
-dist | freeze)
+dist)
+  test_tools
+  if [ -n "$conda" ] && [ "$(uname -s)" = Linux ]; then
+    [ $# -gt 0 ] || set -- x86_64 aarch64
+    for processor; do
+      cross_build "$processor"
+      python3 -m tasks.dist "$target/$processor-unknown-linux-gnu/$profile/tfwasm" "linux-$processor"
+    done
+  else
+    build
+    python3 -m tasks.dist "$target/$profile/tfwasm" "$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m)"
+  fi
+  ;;
+freeze)
   test_tools
   build
-  exec python3 -m "tasks.$task"
+  exec python3 -m tasks.freeze
   ;;
 help | -h | --help) usage ;;
 *)

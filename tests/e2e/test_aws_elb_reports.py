@@ -63,7 +63,8 @@ def test_aws_2456_15214_3848_new_objects_that_are_not_yet_visible(workspace):
         cloud.requests.clear()
         assert space.plan() == {}
         reads = [action for action, _ in cloud.actions() if action != "GetCallerIdentity"]
-        assert len(reads) == 4 + 3 + 3 + 3 * 2  # as the original: balancer, group, listener, rules
+        # At most as the original: balancer, group, listener, rules. Those of the rules may be merged.
+        assert 4 + 3 + 3 + 2 <= len(reads) <= 4 + 3 + 3 + 3 * 2
 
 
 def test_aws_7397_17281_subnet_mappings_of_a_network_balancer(workspace):

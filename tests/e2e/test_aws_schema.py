@@ -38,7 +38,9 @@ def test_the_provider_block(ours):
 
 @pytest.mark.parametrize("section", SECTIONS)
 def test_the_same_types(ours, section):
-    assert ours.get(section, {}).keys() == OFFICIAL[section].keys() - CLASSIC_ELB
+    # A list needs an identity, so each resource has one here.
+    official = OFFICIAL["resource_schemas" if section == "resource_identity_schemas" else section]
+    assert ours.get(section, {}).keys() == official.keys() - CLASSIC_ELB
 
 
 @pytest.mark.parametrize(

@@ -158,3 +158,11 @@ def test_a_login_has_the_scope_that_the_original_provider_would_ask_for(cloud, l
     assert login(f"{{{auth}}}", OS_SYSTEM_SCOPE="true")["scope"]["project"]["name"] == "one"
     assert login("{auth: {AUTH, password: p, trust_id: t1}}")["scope"] == {"OS-TRUST:trust": {"id": "t1"}}
     assert login(f"{{{auth}, profile: missing}}") is None
+
+
+def test_an_override_may_name_another_type_of_the_catalog(cloud, workspace):
+    provider = 'provider "openstack" { endpoint_overrides = { compute = "compute_legacy" } }'
+
+    space = workspace("openstack", cloud, REPORT.replace('provider "openstack" {}', provider))
+
+    space.apply().fails("no public endpoint for `compute_legacy`")

@@ -76,7 +76,7 @@ impl Learner {
                         && ["deleted", "removed", "archived"].iter().any(|word| name.to_lowercase().contains(word)))
         };
         let gone = match status {
-            404 => return self.learn_not_found(mapping.service(), &response).await,
+            404 => return self.learn_not_found(mapping.service(), &path, &response).await,
             410 => Some(json!({ "status": 410 })),
             200..300 if before.is_null() => return Ok(()),
             200..300 if now.as_object().is_none_or(|members| members.is_empty()) => {
@@ -105,7 +105,7 @@ impl Learner {
     }
 
     /// Text that the API's own 404 has, and that of a wrong path lacks, spares a confirming request.
-    async fn learn_not_found(&mut self, service: &str, response: &Response) -> Result<()> {
+    async fn learn_not_found(&mut self, service: &str, path: &str, response: &Response) -> Result<()> {
         let (stated, body) = (self.project.manifest.json()?["services"][service]["not_found"].clone(), response.text());
         let mut rules = stated.as_array().cloned().unwrap_or_default();
         let is_known = |rule: &Json| {
@@ -127,10 +127,12 @@ impl Learner {
                 .collect::<Vec<_>>()
         });
         let mut own: Vec<String> = own.filter(|text| body.contains(text) && !foreign.text().contains(text)).collect();
+        // One that names this object would fit no other.
+        own.retain(|text| path.rsplit('/').next().is_none_or(|key| !text.contains(key.trim_end_matches('.'))));
         own.retain(|text| !["\"message\":", "\"error\":", "\"detail\":"].contains(&text.as_str()));
         let Some(text) = own.into_iter().min_by_key(String::len).filter(|_| !stated.is_null()) else { return Ok(()) };
         rules.insert(0, json!({ "body": [text] }));
-        let reason = format!("the API's own 404 has {text}, which that of a wrong path lacks.");
+        let reason = format!("the API's own 404 has `{text}`, which that of a wrong path lacks.");
         self.project.manifest.set(&["services", service, "not_found"], &rules.into());
         self.project.manifest.explain(&["services", service, "not_found"], &format!("Learnt: {reason}"));
         self.report.corrections.push(reason);

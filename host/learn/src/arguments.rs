@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 use tfwasm_core::plan::compare::equivalent;
-use tfwasm_mapping::{Leaf, Member, Send};
+use tfwasm_mapping::{Leaf, Member, Request, Send};
 use tfwasm_model::Value;
 use tfwasm_model::schema::Mode;
 use tfwasm_openapi::samples;
@@ -230,6 +230,11 @@ impl Learner {
                 return Ok(None);
             }
         };
+        let is_moved = |key: &&str| after.config[*key].is_null() && before[*key] != after.state[*key];
+        if let Some(key) = mapping.keys().into_iter().find(is_moved) {
+            trial.note(Effect::Ignored, value, format!("the object gets another `{key}`"));
+            return Ok(None);
+        }
         let others = || {
             mapping.members("").filter(|member| member.name != name && before[member.name] != after.state[member.name])
         };
@@ -254,16 +259,21 @@ impl Learner {
         trial: &mut Trial,
         moves: &mut Moves,
     ) -> Result<()> {
-        let (file, current) = (self.file()?, self.mapping().update.0.first().map(|call| call.send));
-        for send in [Send::All, Send::Merged, Send::Changed].into_iter().filter(|send| Some(*send) != current) {
+        let (file, mapping) = (self.file()?, self.mapping());
+        let Some(current) = mapping.update.0.first() else { return Ok(()) };
+        // Where a path takes both, its PATCH may be for something else.
+        let methods =
+            [current.request.method.as_str()].into_iter().chain((current.request.method == "PATCH").then_some("PUT"));
+        let ways = methods.flat_map(|method| [Send::All, Send::Merged, Send::Changed].map(|send| (method, send)));
+        for (method, send) in ways.filter(|way| *way != (&current.request.method, current.send)).collect::<Vec<_>>() {
             let (mut other, mut again) = (file.clone(), Trial::default());
             other.set(&["update", "send"], &json!(send));
+            other.set(&["update", "request"], &json!(Request { method: method.into(), ..current.request.clone() }));
             self.adopt(other).await?;
             if self.try_update(name, value, &mut again, moves).await?.is_none() && again.effect == Effect::Works {
                 *trial = again;
-                return self
-                    .correct(self.file()?, &["update"], format!("an update that sends {} {fault}", json!(current)))
-                    .await;
+                let reason = format!("a {} that sends {} {fault}", current.request.method, json!(current.send));
+                return self.correct(self.file()?, &["update"], reason).await;
             }
         }
         self.adopt(file).await
@@ -283,6 +293,8 @@ impl Learner {
             return Ok(());
         }
         let mut values = self.values(member, plain).await;
+        // Only a list of several shows whether the API keeps their order.
+        values.sort_by_key(|value| value.as_array().is_some_and(|items| items.len() < 2));
         // Nothing could show what these do, and they may do anything.
         if !options.is_returned() {
             values.truncate(usize::from(member.field.shape.leaf == Leaf::String && member.field.shape.is_scalar()));
@@ -301,9 +313,12 @@ impl Learner {
                 break;
             }
             let erased = self.try_update(name, value, &mut updated, moves).await?;
-            let fault = erased
-                .map(|erased| format!("erases `{erased}`."))
-                .or((updated.effect == Effect::Refused).then(|| format!("is refused: {}", updated.seen)));
+            let fault = match (erased, updated.effect) {
+                (Some(erased), _) => Some(format!("erases `{erased}`.")),
+                (None, Effect::Refused) => Some(format!("is refused: {}", updated.seen)),
+                (None, Effect::Ignored) => Some(format!("does nothing: {}", updated.seen)),
+                _ => None,
+            };
             if let Some(fault) = fault.filter(|_| !*has_updated) {
                 self.try_bodies(name, value, fault, &mut updated, moves).await?;
             }

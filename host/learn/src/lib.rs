@@ -3,6 +3,7 @@
 
 mod absence;
 mod arguments;
+mod contact;
 mod differences;
 mod finding;
 mod objects;

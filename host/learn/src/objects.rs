@@ -234,12 +234,36 @@ impl Learner {
             .run(Kind::Update, &object.stem, Inputs { prior, config: config.clone(), planned, ..Inputs::default() })
             .await;
         let refusal = Refusal::of(&record);
-        object.state = record.result.state;
-        ensure!(self.read(object).await?, "it has gone after an update");
+        let reply = record.exchanges.iter().rfind(|exchange| is_write(exchange)).map(reply_of).unwrap_or_default();
+        if !record.result.state.is_null() {
+            object.state = record.result.state;
+        }
+        let has_moved = !self.read(object).await?;
+        if has_moved && !self.follow(object, &reply).await {
+            self.leave(object, "it cannot be found after an update");
+            bail!("it cannot be found after an update");
+        }
+        let refusal = refusal.filter(|_| !has_moved);
         if refusal.is_none() {
             object.config = config;
         }
         Ok(refusal.map_or(Ok(()), Err))
+    }
+
+    /// An update may give an object another key, which its reply then has. False if that leads to no object of ours.
+    async fn follow(&self, object: &mut Object, reply: &Json) -> bool {
+        let (mapping, mut moved) = (&self.mappings[&object.stem], object.clone());
+        let found = pointer::get(reply, mapping.read.0.first().map_or("", |call| &call.reply));
+        for key in mapping.keys().iter().filter_map(|name| mapping.member(name)) {
+            if let Some(text) = pointer::text(&pointer::get(&found, &key.read_at())) {
+                moved.state.set(key.name, text);
+            }
+        }
+        let is_ours = matches!(self.read(&mut moved).await, Ok(true)) && moved.raw.to_string().contains(&object.unique);
+        if is_ours {
+            *object = moved;
+        }
+        is_ours
     }
 
     pub(crate) async fn delete(&self, object: &Object) -> Attempt<()> {
@@ -253,15 +277,15 @@ impl Learner {
         Refusal::of(&record).filter(|_| !was_accepted).map_or(Ok(()), Err)
     }
 
-    /// False if it stays, and is then among those to tell of.
-    pub(crate) async fn discard(&mut self, mut object: Object) -> bool {
+    /// Gives the cause if it stays, and is then among those to tell of.
+    pub(crate) async fn discard(&mut self, mut object: Object) -> Option<String> {
         let cause = match self.delete(&object).await {
             Err(refusal) => refusal.to_string(),
-            Ok(()) if self.has_gone(&mut object).await => return true,
+            Ok(()) if self.has_gone(&mut object).await => return None,
             Ok(()) => "it can still be read after its delete".into(),
         };
         self.leave(&object, &cause);
-        false
+        Some(cause)
     }
 
     pub(crate) fn leave(&mut self, object: &Object, cause: &str) {

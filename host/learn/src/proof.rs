@@ -17,10 +17,9 @@ impl Learner {
             .await?
             .map_err(|refusal| anyhow!("its create is refused: {refusal}"))?;
         let lived = self.live_on(&mut object).await;
-        let has_gone = self.discard(object).await;
+        let stays = self.discard(object).await;
         lived?;
-        ensure!(has_gone, "it cannot be deleted");
-        Ok(())
+        stays.map_or(Ok(()), |cause| Err(anyhow!("it cannot be deleted: {cause}")))
     }
 
     async fn live_on(&mut self, object: &mut Object) -> Result<()> {

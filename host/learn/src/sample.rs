@@ -91,15 +91,9 @@ impl Learner {
             let mut object;
             (sample, object) = self.accepted(sample, &mut steps).await?;
             let examined = self.examine(&mut object).await;
-            let has_gone = self.discard(object.clone()).await;
-            ensure!(
-                has_gone,
-                "it cannot be deleted: {}",
-                self.left_behind
-                    .last()
-                    .and_then(|line| line.split_once("}"))
-                    .map_or("", |(_, cause)| cause.trim_start_matches([':', ' ']))
-            );
+            if let Some(cause) = self.discard(object.clone()).await {
+                bail!("it cannot be deleted: {cause}");
+            }
             let Some(difference) = examined?.into_iter().next() else { break object };
             let (mapping, name) = (self.mapping(), difference.top().to_owned());
             let Some(member) = mapping.member(&name) else { bail!("{difference}") };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde_json::Value as Json;
 use tfwasm_core::http::{Request, Response};
 use tfwasm_core::operation::{Inputs, Kind, Operation, Phase};
@@ -11,22 +11,18 @@ use tfwasm_lifecycle::journal::Journal;
 use tfwasm_lifecycle::{Options, Provider};
 use tfwasm_manifest::settings::{Settings, process_variables};
 use tfwasm_manifest::world::{Call, World};
-use tfwasm_manifest::{Access, Auth, Manifest};
+use tfwasm_manifest::{Access, Manifest};
 use tfwasm_model::Value;
 use tfwasm_net::{Live, Network, Planned};
 use tfwasm_package::{Bundle, Source};
 use tfwasm_runner::cassette::{Record, Recording};
 
-use crate::Learner;
-
-const PREFIXES: [&str; 4] = ["Bearer ", "Token ", "token ", ""];
-
 pub struct Server {
     folder: PathBuf,
     bundle: Bundle,
-    network: Arc<Network>,
+    pub network: Arc<Network>,
     /// With no `not_found`, so that any 404 can be seen.
-    trusting: Manifest,
+    pub trusting: Manifest,
     /// Its guards only warn, so that what differs can be looked into.
     pub provider: Provider,
 }
@@ -51,6 +47,12 @@ impl Server {
         trusting.services.values_mut().for_each(|service| service.not_found = None);
         let network = Arc::new(Network::open(source.manifest.clone(), settings).await?);
         Ok(Server { folder: folder.into(), bundle, network, trusting, provider: provider(&source).await? })
+    }
+
+    /// For a change to how it signs in.
+    pub async fn reopen(&mut self) -> Result<()> {
+        *self = Server::open(&self.folder, self.bundle).await?;
+        Ok(())
     }
 
     /// Keeps its connections and its token.
@@ -125,41 +127,4 @@ async fn provider(source: &Source) -> Result<Provider> {
 
 pub fn json_of(response: &Response) -> Json {
     serde_json::from_slice(&response.body).unwrap_or_default()
-}
-
-impl Learner {
-    /// Fails at once if the server is not there or refuses the credentials. Gives a line if it corrects the manifest.
-    pub async fn sign_in(&mut self) -> Result<Option<String>> {
-        let lists = self
-            .mappings
-            .values()
-            .flat_map(|mapping| mapping.list.0.iter().map(move |list| (mapping.service(), &list.request)));
-        let plain = lists
-            .filter(|(_, list)| list.names().next().is_none())
-            .map(|(service, list)| (service.to_owned(), list.path.0.clone()));
-        let Some((service, path)) = plain.min_by_key(|(service, _)| service != "api") else { return Ok(None) };
-        let first = self.server.get(&service, &path).await?;
-        if first.status != 401 {
-            return Ok(None);
-        }
-        let has_token = matches!(self.server.trusting.auth.0.first(), Some(Auth::Header(key)) if self.server.network.settings.text(&key.setting).is_some());
-        let before = self.project.manifest.clone();
-        for prefix in PREFIXES.into_iter().filter(|_| has_token) {
-            self.project.manifest.set(&["auth", "prefix"], &prefix.into());
-            self.project.save()?;
-            self.server = Server::open(&self.server.folder, self.server.bundle).await?;
-            if self.server.get(&service, &path).await?.status != 401 {
-                let reason = format!("the server takes the token after {prefix:?}.");
-                self.project.manifest.explain(&["auth"], &format!("Learnt: {reason}"));
-                return self.project.save().map(|()| Some(format!("tfwasm.toml: {reason}")));
-            }
-        }
-        self.project.manifest = before;
-        self.project.save()?;
-        bail!(
-            "the server refuses the credentials, which come from {}: {}",
-            self.server.trusting.credential_sources(),
-            first.excerpt()
-        )
-    }
 }

@@ -71,3 +71,44 @@ impl Paces {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One caller who never rests, against a bucket of 40 that refills at `quota` a second. Gives the share that was
+    /// refused, and the rate that was answered.
+    fn against(paces: &Paces, now: &mut Instant, quota: f64) -> (f64, f64) {
+        let (request, began, mut tokens, mut refused) = (Request::default(), *now, 40.0, 0.0);
+        for _ in 0..2000 {
+            let reserved = *now;
+            *now += paces.reserve(&request, reserved) + Duration::from_millis(2);
+            tokens = f64::min(40.0, tokens + (*now - reserved).as_secs_f64() * quota);
+            let is_throttled = tokens < 1.0;
+            if is_throttled {
+                refused += 1.0
+            } else {
+                tokens -= 1.0
+            }
+            paces.learn(&request, reserved, is_throttled, *now);
+        }
+        (refused / 2000.0, (2000.0 - refused) / (*now - began).as_secs_f64())
+    }
+
+    #[test]
+    fn the_pace_settles_near_a_quota_and_follows_it_up_again() {
+        let (paces, mut now) = (Paces::default(), Instant::now());
+        for quota in [10.0, 3.0, 100.0] {
+            let (refused, rate) = against(&paces, &mut now, quota);
+            assert!(refused < 0.1 && rate > 0.4 * quota, "at {quota}: {refused} refused, {rate} a second");
+        }
+    }
+
+    #[test]
+    fn another_service_is_not_slowed() {
+        let (paces, mut now) = (Paces::default(), Instant::now());
+        against(&paces, &mut now, 1.0);
+        let other = Request { service: "other".into(), ..Request::default() };
+        assert!((0..100).all(|_| paces.reserve(&other, now).is_zero()));
+    }
+}

@@ -262,6 +262,13 @@ impl<'a> Draft<'a> {
         let others =
             drafts.iter().map(|(stem, draft)| (stem, &draft.mapping)).filter(|(other, _)| *other != stem).collect();
         let mut file = self.file.clone();
+        // A type such as `action_secret` has its secret under a name that says nothing.
+        for name in ["data", "value", "content"]
+            .into_iter()
+            .filter(|name| is_secret(stem) && self.mapping.member(name).is_some())
+        {
+            file.set(&["attributes", name, "sensitive"], &true.into());
+        }
         samples::fill(&mut file, given, stem, &others)
             .map_err(|name| anyhow!("no value fits all the rules of `{name}`"))?;
         Ok(file)

@@ -1,5 +1,7 @@
 //! The manifest for a document: where the API is, and how it is told who is calling.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value as Json, json};
 
 use crate::attributes::summary;
@@ -130,8 +132,11 @@ fn cheap_path(document: &Document) -> Option<&str> {
     };
     let reads =
         document.operations().filter(|read| read.method == "get" && is_plain(read.path) && needs_nothing(*read));
+    let collections: BTreeSet<&str> =
+        document.operations().filter_map(|operation| Some(operation.path.split_once("/{")?.0)).collect();
     let rank = |path: &&str| {
-        (CHEAP.iter().position(|cheap| segments(path).next_back() == Some(cheap)).unwrap_or(CHEAP.len()), path.len())
+        let cheapness = CHEAP.iter().position(|cheap| segments(path).next_back() == Some(cheap));
+        (cheapness.unwrap_or(CHEAP.len()), !collections.contains(path.trim_end_matches('/')), path.len())
     };
     reads.map(|read| read.path).min_by_key(rank)
 }

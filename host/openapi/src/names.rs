@@ -19,6 +19,7 @@ pub fn snake(name: &str) -> String {
 pub fn singular(word: &str) -> String {
     match word.strip_suffix("ies") {
         Some(stem) => format!("{stem}y"),
+        None if word.ends_with("lves") => word.replace("lves", "lf"),
         None if ["sses", "ches", "shes", "xes", "tuses", "iases"].iter().any(|end| word.ends_with(end)) => {
             word[..word.len() - 2].into()
         }

@@ -49,6 +49,7 @@ fn by_name(name: &str) -> &'static [&'static str] {
         _ if ends(&["content_type", "format"]) => &["json", "application/json"],
         _ if ends(&["_at", "date", "time", "expires"]) => &["2040-01-02T03:04:05Z", "2040-01-02"],
         _ if ends(&["interval", "duration", "timeout"]) => &["1h0m0s", "2h"],
+        _ if ends(&["algorithm"]) => &["hmac-sha256", "sha256", "RS256"],
         _ if ends(&["timezone", "time_zone"]) => &["UTC", "Europe/Paris"],
         _ => &[],
     }

@@ -96,7 +96,9 @@ impl Runner {
         if let Mode::Record(recorder) = &self.mode {
             let prefix = manifest.name().to_uppercase().replace('-', "_") + "_";
             let is_own = |name: &&String| {
-                name.starts_with(&prefix) || manifest.environment.values().flatten().any(|known| known == *name)
+                let of_services = manifest.services.values().flat_map(|service| &service.url_from);
+                let mut known = manifest.environment.values().flatten().chain(of_services);
+                name.starts_with(&prefix) || known.any(|known| known.trim_start_matches('$') == *name)
             };
             recorder
                 .note_endpoints(variables.keys().filter(is_own).map(|name| (name.as_str(), variables[name].clone())));
@@ -214,6 +216,9 @@ impl Runner {
                 return Outcome::of(operation.inputs.prior).with(refusal.at(failure.path));
             }
         };
+        if replay.is_unchanged() {
+            return Outcome::of(operation.inputs.prior);
+        }
         if let Some(route) = self.provider.route(&operation).filter(|_| operation.kind == Kind::Open) {
             return replay.outcome(&route.ty, &route.schema.attributes);
         }

@@ -4,6 +4,7 @@ use aws_core::tags::{self, Tagged, Tags};
 use aws_core::{Call, Client, Dialect, Xml};
 use tfwasm_sdk::prelude::*;
 
+use crate::arn;
 use crate::attributes::Attributes;
 
 /// The API's words for one kind of object.
@@ -73,7 +74,10 @@ pub struct Elb {
 
 impl Api for Elb {
     fn connect(subject: &Value) -> Result<Elb> {
-        let region = aws_core::region(subject);
+        // The list of a parent's children has only that parent.
+        let of_parent = subject.entries().values().find_map(|value| arn::region(value.as_str()?));
+        let region = of_parent.filter(|_| !subject.entries().contains_key("region"));
+        let region = region.map_or_else(|| aws_core::region(subject), String::from);
         let service = Service::new("elbv2").in_region(Some(&region));
         let client = Client { service, version: "2015-12-01", dialect: Dialect::Query };
         Ok(Elb { client, region })

@@ -15,6 +15,10 @@ pub fn partition(arn: &str) -> &str {
     part(arn, 1)
 }
 
+pub fn region(arn: &str) -> Option<&str> {
+    (part(arn, 2) == "elasticloadbalancing").then(|| part(arn, 3))
+}
+
 pub fn resource(arn: &str) -> &str {
     part(arn, 5)
 }

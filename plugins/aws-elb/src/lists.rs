@@ -80,9 +80,6 @@ impl List for TrustStores {
 #[derive(Schema)]
 #[tf(list = "aws_lb_listener", alias = "aws_alb_listener")]
 pub struct Listeners {
-    /// The region to look in, if that is not the provider's.
-    #[tf(default_from = "region")]
-    region: Option<String>,
     /// The load balancer.
     #[tf(pattern = arn::pattern("loadbalancer"))]
     load_balancer_arn: String,
@@ -101,9 +98,6 @@ impl List for Listeners {
 #[derive(Schema)]
 #[tf(list = "aws_lb_listener_rule", alias = "aws_alb_listener_rule")]
 pub struct Rules {
-    /// The region to look in, if that is not the provider's.
-    #[tf(default_from = "region")]
-    region: Option<String>,
     /// The listener.
     #[tf(pattern = arn::pattern("listener"))]
     listener_arn: String,
@@ -122,9 +116,6 @@ impl List for Rules {
 #[derive(Schema)]
 #[tf(list = "aws_lb_listener_certificate", alias = "aws_alb_listener_certificate")]
 pub struct Certificates {
-    /// The region to look in, if that is not the provider's.
-    #[tf(default_from = "region")]
-    region: Option<String>,
     /// The listener.
     #[tf(pattern = arn::pattern("listener"))]
     listener_arn: String,
@@ -146,9 +137,6 @@ impl List for Certificates {
 #[derive(Schema)]
 #[tf(list = "aws_lb_target_group_attachment", alias = "aws_alb_target_group_attachment")]
 pub struct Attachments {
-    /// The region to look in, if that is not the provider's.
-    #[tf(default_from = "region")]
-    region: Option<String>,
     /// The group.
     #[tf(pattern = arn::pattern("targetgroup"))]
     target_group_arn: String,
@@ -179,9 +167,6 @@ impl List for Attachments {
 #[derive(Schema)]
 #[tf(list = "aws_lb_trust_store_revocation")]
 pub struct Revocations {
-    /// The region to look in, if that is not the provider's.
-    #[tf(default_from = "region")]
-    region: Option<String>,
     /// The store.
     #[tf(pattern = arn::pattern("truststore"))]
     trust_store_arn: String,

@@ -185,7 +185,10 @@ pub fn delete(mapping: &Mapping, prior: &Value) -> Result<()> {
         match send(mapping, call, prior, &body) {
             Err(error) if error.is_gone() && position + 1 < mapping.delete.0.len() => {}
             // An API that has its own way of saying "gone" may say so here too.
-            Err(error) if error.status.is_some() && mapping.read.0.iter().any(|read| read.gone.is_some()) => {
+            Err(error)
+                if !matches!(error.status, None | Some(401 | 403))
+                    && mapping.read.0.iter().any(|read| read.gone.is_some()) =>
+            {
                 return Err(read(mapping, prior).err().filter(Error::is_gone).unwrap_or(error));
             }
             sent => wait(mapping, call, prior, &sent?, true)?,

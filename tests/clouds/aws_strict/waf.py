@@ -26,7 +26,9 @@ def get_web_acl_for_resource(call: Call, p: Record) -> Record:
 def list_resources_for_web_acl(call: Call, p: Record) -> Record:
     """Assumed: every resource is taken to be of the type that is asked for."""
     _require_existing(call, p["WebACLArn"])
-    return {"ResourceArns": [arn for arn, acl in call.tables["web-acl-association"].items() if acl["ARN"] == p["WebACLArn"]]}
+    return {
+        "ResourceArns": [arn for arn, acl in call.tables["web-acl-association"].items() if acl["ARN"] == p["WebACLArn"]]
+    }
 
 
 def disassociate_web_acl(call: Call, p: Record) -> None:

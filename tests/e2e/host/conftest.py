@@ -52,7 +52,9 @@ def extras(built, tmp_path_factory):
     mirrors = {}
     for how, options in {"alone": [], "overlay": ["--over", official_null()]}.items():
         mirrors[how] = tmp_path_factory.mktemp(how) / "mirror"
-        built.run("install", built.extras / "null.toml", "--mirror", mirrors[how], "--source", "hashicorp/null", *options).ok()
+        built.run(
+            "install", built.extras / "null.toml", "--mirror", mirrors[how], "--source", "hashicorp/null", *options
+        ).ok()
     return mirrors
 
 

@@ -11,7 +11,9 @@ import pytest
 from e2e.host.support import in_space, requiring
 
 LOCK, FILE = ".terraform.lock.hcl", "tfwasm.providers.toml"
-ROUTED = 'data "null_data_source" "it" { inputs = { a = "b" } }\noutput "a" { value = data.null_data_source.it.outputs.a }\n'
+ROUTED = (
+    'data "null_data_source" "it" { inputs = { a = "b" } }\noutput "a" { value = data.null_data_source.it.outputs.a }\n'
+)
 NATIVE = 'resource "null_resource" "it" {}\n'
 UNUSED = 'resource "null_resource" "none" { count = 0 }\n'
 
@@ -63,7 +65,9 @@ def recorded(space):
 def test_a_team_adopts_syncs_and_leaves(module, cli, tmp_path):
     space = module(cli=cli)
     lock, state = (space.folder / LOCK).read_bytes(), space.state.read_bytes()
-    assert "an overlay on hashicorp/null 3.3.0, and serves 1 of the 2 types" in in_space(space, "adopt", "null").ok().out
+    assert (
+        "an overlay on hashicorp/null 3.3.0, and serves 1 of the 2 types" in in_space(space, "adopt", "null").ok().out
+    )
     assert space.state.read_bytes() == state and recorded(space)["routes"] == ["data.null_data_source"]
     assert runs_tfwasm(space)
     space.run("init").ok()

@@ -48,8 +48,24 @@ def follow(page, folder, environment):
         else:
             file = folder / options["file"]
             file.parent.mkdir(exist_ok=True)
+            if "after" in options:
+                line = re.search(rf"^{options['after']} = .*\n", file.read_text(), re.M)[0]
+                text = file.read_text().replace(line, line + text)
             file.write_text(text)
     return printed
+
+
+MORE = """
+ephemeral "gitea_runner_token" "it" {}
+output "owner" { value = provider::gitea::owner_of("ada/notes") }
+action "gitea_star" "it" {
+  config {
+    owner = gitea_repository.this.owner
+    name  = gitea_repository.this.name
+  }
+}
+"""
+QUERY = 'list "gitea_repository" "all" {\n provider = gitea\n config { owner = "owner" }\n}\n'
 
 
 def test_the_guide_works_as_it_is_written_against_the_real_gitea(tmp_path, machine):
@@ -64,7 +80,12 @@ def test_the_guide_works_as_it_is_written_against_the_real_gitea(tmp_path, machi
         def terraform(arguments):
             return shell(f"terraform {arguments} -no-color", project / "scenarios/repository", environment).ok().text
 
-        terraform("apply -auto-approve")
+        (project / "scenarios/repository/more.tf").write_text(MORE)
+        (project / "scenarios/repository/all.tfquery.hcl").write_text(QUERY)
+        assert 'owner = "ada"' in terraform("apply -auto-approve")
+        assert "name=songs,owner=owner" in terraform("query")
+        terraform("apply -auto-approve -invoke=action.gitea_star.it")
+        assert gitea.ask("GET", "/user/starred/owner/notes").status == 204
         gitea.ask("PATCH", "/repos/owner/notes", b'{"name": "moved"}')
         gitea.ask("PATCH", "/repos/owner/songs", b'{"name": "tunes"}')
         assert '"moved" -> "notes"' in terraform("plan")
@@ -76,6 +97,7 @@ def test_the_guide_works_as_it_is_written_against_the_real_gitea(tmp_path, machi
         gitea.ask("PATCH", "/repos/owner/notes", b'{"name": "older"}')
         terraform("apply -auto-approve")
 
+    (project / "scenarios/repository/more.tf").unlink()
     source = project / "src/repository.rs"
     source.write_text(source.read_text().replace(' "private": plan.private,', "").replace("its members", "friends"))
     checked = tfwasm("check", "--json", cwd=project, environment=machine)

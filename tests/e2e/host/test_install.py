@@ -136,7 +136,7 @@ def test_bad_input_gives_the_cause_and_installs_nothing(built, tmp_path):
         ('name = "probe"', 'name = "probe', "string"),
         ("burst = 2", "burts = 2", "unknown field `burts`"),
         ('version = "0.1.0"', 'version = "1"', "1.2.3"),
-        ('"read GET /scarce"', '"get /scarce"', "`read`, `repeatable` or `write`"),
+        ('"read GET /scarce"', '"get /scarce"', "`read`, `repeatable`, `write` or `ephemeral`"),
         ('"repeatable PATCH', '"read PATCH', "is not a read"),
         ('visible = ["zone"]', 'visible = ["token"]', "credential"),
         ('visible = ["zone"]', 'sensitive = ["zome"]', "`zome` is not in `visible`"),

@@ -103,7 +103,13 @@ def test_a_real_change_fails_by_name_and_so_does_a_teardown(recorded, cli):
     space.write(MODULE)
     file = space.folder / "tests/cassettes/main/null.json"
     cassette = json.loads(file.read_text())
-    cassette["operations"].remove(next(each for each in cassette["operations"] if each["kind"] == "delete" and "name" in each["inputs"]["prior"]["triggers"]))
+    cassette["operations"].remove(
+        next(
+            each
+            for each in cassette["operations"]
+            if each["kind"] == "delete" and "name" in each["inputs"]["prior"]["triggers"]
+        )
+    )
     file.write_text(json.dumps(cassette))
     failed(replay(space), "delete null_resource")
 
@@ -133,7 +139,10 @@ def test_no_secret_is_in_a_cassette(recorded, tmp_path):
 
 
 def test_each_file_has_a_cassette_that_is_the_same_when_recorded_again(recorded):
-    space = recorded(config='data "null_data_source" "it" { count = 0 }\nresource "random_integer" "it" {\n min = 1\n max = 99\n seed = "a"\n}\n', test=AGAIN)
+    space = recorded(
+        config='data "null_data_source" "it" { count = 0 }\nresource "random_integer" "it" {\n min = 1\n max = 99\n seed = "a"\n}\n',
+        test=AGAIN,
+    )
     cassettes = space.folder / "tests/cassettes"
     before = {path: path.read_bytes() for path in cassettes.rglob("*.json")}
     assert sum(map(len, before.values())) < 16_000

@@ -6,7 +6,6 @@ import shutil
 import signal
 import threading
 import time
-from pathlib import Path
 
 import pytest
 
@@ -101,21 +100,23 @@ def test_inspect_shows_who_serves_each_type(null):
 
     served = {label: each["served_by"] for label, each in shown["types"].items()}
     assert served == {"null_resource": "plugin", "data.null_data_source": "native"}
-    text = in_space(space, "inspect").ok().text
-    assert "data.null_data_source native" in text and "not sandboxed and not recorded" in text
+    text = in_space(space, "inspect", "--all").ok().text
+    assert "data.null_data_source native" in text and "not sandboxed" in text
 
 
-def test_replay_serves_routed_types_and_refuses_native_ones(null, tmp_path):
+def test_replay_serves_routed_types_and_native_ones(null, tmp_path):
     cassette = str(tmp_path / "cassette")
-    null(MIXED).apply(TFWASM_RECORD=cassette).ok()
+    recorded, replayed = null(MIXED), null(MIXED)
+    recorded.apply(TFWASM_RECORD=cassette).ok()
 
-    null(MIXED).apply(TFWASM_REPLAY=cassette).fails("needs the native provider", "cannot be replayed")
+    replayed.apply(TFWASM_REPLAY=cassette).ok()
+    assert replayed.instances() == recorded.instances()
     null(ROUTED).apply(TFWASM_REPLAY=cassette).ok()
 
 
 def test_a_native_provider_that_has_changed_is_not_run(null, over_null, tmp_path):
     space = null(MIXED)
-    [kept] = shutil.copytree(over_null.with_name("tfwasm-native"), tmp_path / "native").iterdir()
+    [kept] = shutil.copytree(over_null.with_name("tfwasm-native"), tmp_path / "native").glob("[!.]*")
     space.environment["TFWASM_NATIVE_DIR"] = str(kept.parent)
     space.run("validate").ok()
     before = kept.stat()

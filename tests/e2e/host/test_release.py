@@ -26,8 +26,15 @@ def keyring():
     # A socket's path must be short.
     with tempfile.TemporaryDirectory(dir="/tmp") as home:
         gpg = ["gpg", "--homedir", home, "--batch", "--passphrase", ""]
-        for options, name, expiry in [([], KEY, "never"), (["--faked-system-time=20200101T000000"], "old@example.invalid", "1d")]:
-            subprocess.run([*gpg, *options, "--quick-generate-key", name, "rsa2048", "sign", expiry], check=True, capture_output=True)
+        for options, name, expiry in [
+            ([], KEY, "never"),
+            (["--faked-system-time=20200101T000000"], "old@example.invalid", "1d"),
+        ]:
+            subprocess.run(
+                [*gpg, *options, "--quick-generate-key", name, "rsa2048", "sign", expiry],
+                check=True,
+                capture_output=True,
+            )
         yield home
         subprocess.run(["gpgconf", "--homedir", home, "--kill", "gpg-agent"], check=True)
 
@@ -37,7 +44,11 @@ def site(tmp_path):
     """Serves tmp_path/site over HTTPS, and gives its host."""
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-out", certificate, "-keyout", key, *names], check=True, capture_output=True)
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-out", certificate, "-keyout", key, *names],
+        check=True,
+        capture_output=True,
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
@@ -61,7 +72,9 @@ def release(built, keyring, tmp_path):
 def test_plain_init_installs_a_signed_release_and_refuses_one_that_was_tampered_with(release, site, api, cli, tmp_path):
     def init(version, *arguments):
         pinned = f'source = "{site}/acme/probe", version = "{version}"'
-        (space.folder / "versions.tf").write_text(f"terraform {{\n required_providers {{\n probe = {{ {pinned} }}\n }}\n}}\n")
+        (space.folder / "versions.tf").write_text(
+            f"terraform {{\n required_providers {{\n probe = {{ {pinned} }}\n }}\n}}\n"
+        )
         return space.run("init", *arguments)
 
     space = Workspace(tmp_path / "user", "", tmp_path, api, cli)

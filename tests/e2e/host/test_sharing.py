@@ -124,7 +124,11 @@ def test_check_reports_a_listing_that_gives_another_state(built, api, tmp_path, 
 
     def abridged(request, forward):
         answer = forward(request)
-        return reply(200, [{**each, "remark": None} for each in json.loads(answer.body)]) if is_listing(request) else answer
+        return (
+            reply(200, [{**each, "remark": None} for each in json.loads(answer.body)])
+            if is_listing(request)
+            else answer
+        )
 
     api.fault = abridged if is_faulty else None
     tfwasm("test", "--record", tmp_path, **api.environment(), **built.cache).ok()

@@ -1,5 +1,6 @@
 """`./x` and what it makes."""
 
+import shutil
 import subprocess
 import tarfile
 
@@ -16,7 +17,7 @@ def test_shell_and_cloud_exit_with_the_status_of_their_command():
 
 
 def test_the_archive_runs_the_aws_example_with_no_tools_but_terraform(tmp_path):
-    with tarfile.open(dist(tmp_path)) as archive:
+    with tarfile.open(dist(shutil.which("tfwasm"), "linux-x86_64", tmp_path)) as archive:
         archive.extractall(tmp_path / "unpacked", filter="data")
     (folder,) = (tmp_path / "unpacked").iterdir()
     assert subprocess.check_output(["patchelf", "--print-rpath", folder / "tfwasm"]).strip() == b""

@@ -1,1 +1,1 @@
-"""`./x bench [compare|growth|overlay...]`. docs/performance.md gives the method."""
+"""`./x bench [compare|quota|growth|overlay...]`. docs/performance.md gives the method."""

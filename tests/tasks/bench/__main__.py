@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from clouds.aws_strict import StandIn
@@ -14,6 +15,7 @@ from clouds.kit import Cloud
 from tasks.bench import configs
 from tasks.bench.chart import chart
 from tasks.bench.measure import FromMemory, measure
+from tasks.bench.quota import Quota
 from tasks.terraform import ROOT, Workspace, install
 
 PLAN = ["plan", "-detailed-exitcode"]
@@ -72,6 +74,21 @@ class Bench:
                         row(title, name, f"{took.seconds:.2f} s", f"{took.mebibytes:.0f} MiB", took.calls)
         (ROOT / "docs" / "performance.svg").write_text(chart(rows))
 
+    def quota(self) -> None:
+        head("Resources", "Provider", "Time", "Calls answered", "Calls throttled")
+        for scale in (1, 10):
+            with StandIn() as cloud:
+                ours = self.space(configs.estate(scale), self.ours, cloud)
+                official = self.space(configs.estate(scale), self.official, cloud, ours)
+                memory = FromMemory()
+                memory.latency = 0.03
+                for name, space in {"hashicorp/aws": official, "tfwasm": ours}.items():
+                    cloud.fault = quota = Quota(memory)
+                    began = time.perf_counter()
+                    space.run(*PLAN, TFWASM_WAIT_SCALE="1").ok()
+                    took = f"{time.perf_counter() - began:.1f} s"
+                    row(f"{len(ours.instances()):,}", name, took, f"{quota.answered:,}", f"{quota.throttled:,}")
+
     def growth(self) -> None:
         head("Plan of", "Whole command", "tfwasm's CPU time", "tfwasm's memory", "API calls")
         kinds = [("resources", configs.target_groups, 2000), ("elements of a set", configs.rules, 1000)]
@@ -97,7 +114,7 @@ class Bench:
                 row(title, *(f"{took.seconds:.2f} s" for took in measure(spaces, PLAN, cloud).values()))
 
 
-PARTS = {"compare": Bench.compare, "growth": Bench.growth, "overlay": Bench.overlay}
+PARTS = {"compare": Bench.compare, "quota": Bench.quota, "growth": Bench.growth, "overlay": Bench.overlay}
 
 if not set(sys.argv[1:]) <= PARTS.keys():
     sys.exit(f"usage: ./x bench [{'|'.join(PARTS)}...]")

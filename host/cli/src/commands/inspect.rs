@@ -45,6 +45,9 @@ struct ServiceView {
     url_from: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     base_path: String,
+    /// The reads that the host may answer from a listing, or merge.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    batched: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -97,6 +100,7 @@ fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView
                         url: service.url.clone(),
                         url_from: service.url_from.clone(),
                         base_path: service.base_path.clone(),
+                        batched: service.batch.iter().map(|rule| rule.operation.clone()).collect(),
                     },
                 )
             })
@@ -139,10 +143,11 @@ fn print(provider: &ProviderView, shows_native: bool) {
         if provider.visible_settings.is_empty() { "none".into() } else { provider.visible_settings.join(", ") }
     );
     say!("\nServices");
-    for (name, ServiceView { url, url_from, base_path }) in &provider.services {
+    for (name, ServiceView { url, url_from, base_path, batched }) in &provider.services {
         let replaced = if url_from.is_empty() { String::new() } else { format!(", or {}", url_from.join(", ")) };
         let below = if base_path.is_empty() { String::new() } else { format!("; below {base_path}") };
         say!("  {name}: {}{replaced}{below}", url.as_deref().unwrap_or("the address that authentication gives"));
+        batched.iter().for_each(|read| say!("    a refresh may list or merge: {read}"));
     }
     for (name, services) in &provider.plugins {
         say!("\nThe plugin {name} may ask");

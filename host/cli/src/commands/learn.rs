@@ -51,7 +51,7 @@ impl Learn {
                 stop.store(true, std::sync::atomic::Ordering::Relaxed);
             }
         });
-        learner.sign_in().await?.iter().for_each(|line| say!("{line}"));
+        learner.make_contact().await?.iter().for_each(|line| say!("{line}"));
         let mut reports: Vec<Report> = Vec::new();
         for stem in &stems {
             let report = with_progress(format!("Learning {stem}"), learner.learn(stem)).await?;

@@ -35,7 +35,7 @@ impl New {
             "Terraform keeps names that start with `terraform-` for itself. Leave that part out"
         );
         if let Some(document) = &self.openapi {
-            return self.map(&name, document);
+            return self.map(&name, document, bundle);
         }
         let is_free = self.folder.read_dir().map_or(!self.folder.exists(), |mut entries| entries.next().is_none());
         ensure!(is_free, "{shown} exists and is not an empty folder. Choose another name");
@@ -57,7 +57,7 @@ impl New {
         Ok(())
     }
 
-    fn map(&self, name: &str, document: &Path) -> Result<()> {
+    fn map(&self, name: &str, document: &Path, bundle: Bundle) -> Result<()> {
         let generated = tfwasm_openapi::generate(name, document)?;
         let (made, left_out) = (
             Vec::from_iter(generated.mappings.keys().map(|stem| format!("  {name}_{stem}"))),
@@ -74,6 +74,11 @@ impl New {
         );
         let is_again = self.folder.join("tfwasm.toml").exists();
         let changes = tfwasm_openapi::write_generated(&self.folder, generated)?;
+        for (path, text) in
+            bundle.texts("template")?.iter().filter(|(path, _)| !is_again && path.starts_with(".github/"))
+        {
+            files::replace(&self.folder.join(path), text.replace("acme", name).as_bytes())?;
+        }
         say!("Made {} types:\n{}", made.len(), made.join("\n"));
         if !left_out.is_empty() {
             say!("\nLeft out {}:{reasons}", left_out.len());

@@ -100,6 +100,7 @@ impl Merger {
     }
 
     fn learn(&mut self, name: &str, old: &Json, new: &Json) {
+        let is_id = name == "id" || ["_id", "Id", "ID"].iter().any(|ending| name.ends_with(ending));
         match (old, new) {
             (Json::Object(old), Json::Object(new)) => {
                 new.iter().for_each(|(name, member)| self.learn(name, old.get(name).unwrap_or(&Json::Null), member));
@@ -108,7 +109,6 @@ impl Merger {
                 old.iter().zip(new).for_each(|(old, new)| self.learn(name, old, new))
             }
             (Json::Number(old), Json::Number(new)) => {
-                let is_id = name == "id" || ["_id", "Id", "ID"].iter().any(|ending| name.ends_with(ending));
                 // Seconds or milliseconds since 1970.
                 let is_time =
                     [old, new].iter().all(|number| number.as_u64().is_some_and(|number| number > 1_500_000_000));
@@ -118,6 +118,12 @@ impl Merger {
             }
             (Json::String(old), Json::String(new)) if tokens(old).count() == tokens(new).count() => {
                 for (old, new) in tokens(old).zip(tokens(new)).map(|(old, new)| (old.as_str(), new.as_str())) {
+                    if is_id
+                        && [old, new].iter().all(|token| token.parse::<u64>().is_ok())
+                        && !self.written.contains(new)
+                    {
+                        self.ids.insert((new.into(), old.into()));
+                    }
                     if self.is_invented(old, new) {
                         self.replaced.entry(new.into()).or_insert(old.into());
                     }

@@ -24,14 +24,12 @@ pub fn arguments(schema: &Schema, state: &Value) -> Value {
 }
 
 fn is_left_out(attribute: &Attribute, value: &Value, is_legacy: bool) -> bool {
-    let has_no_say = attribute.write_only || attribute.unsupported.is_some() || attribute.no_effect.is_some();
     match attribute.mode {
         Mode::Required => false,
         Mode::Computed => true,
-        _ if has_no_say => true,
+        _ if attribute.write_only || attribute.unsupported.is_some() => true,
         _ if !attribute.default.is_null() => equivalent(attribute, value, &attribute.default),
-        // It follows other arguments, and would hold them back if it were written down.
-        _ if attribute.is_computed() && (attribute.volatile || attribute.deprecated.is_some()) => true,
+        _ if attribute.is_computed() && (attribute.no_effect.is_some() || attribute.deprecated.is_some()) => true,
         _ if attribute.is_computed() => value.is_empty() || is_legacy && value.is_zero(),
         _ => is_legacy && value.is_zero(),
     }

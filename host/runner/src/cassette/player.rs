@@ -124,7 +124,9 @@ impl Player {
     pub fn claim(&self, operation: &Operation) -> Result<Replay, Failure> {
         let operation = Operation { inputs: operation.inputs.map(without_nulls), ..operation.clone() };
         let loaded = self.loaded()?;
-        match self.claim_exactly(false, &operation)?.or_else(|| loaded.claim_edited(&operation, self.moment.now())) {
+        let edited = || loaded.claim_edited(&operation, self.moment.now());
+        match self.claim_exactly(false, &operation)?.or_else(edited).or_else(|| loaded.as_last_seen(false, &operation))
+        {
             Some(replay) => self.counted(&operation, replay),
             None if matches!(operation.kind, Kind::Plan | Kind::Fact | Kind::Renew | Kind::Close) => {
                 Ok(Replay::new(Record::new(operation, Outcome::default())))
@@ -142,7 +144,7 @@ impl Player {
             );
             edits::implied_plan(&plans, attributes, operation, &loaded.interchangeable).map(Replay::new)
         };
-        match self.claim_exactly(true, operation)?.or_else(implied) {
+        match self.claim_exactly(true, operation)?.or_else(implied).or_else(|| loaded.as_last_seen(true, operation)) {
             Some(replay) => self.counted(operation, replay),
             None => Err(self.explain(loaded, true, operation)),
         }
@@ -282,6 +284,20 @@ impl Loaded {
             );
         }
         self.read_at(found, now)
+    }
+
+    /// Terraform's teardown reads nothing, so a further `run` reads a state that was recorded only as a result.
+    fn as_last_seen(&self, is_native: bool, operation: &Operation) -> Option<Replay> {
+        let prior = &operation.inputs.prior;
+        let gave_it = |record: &Record| {
+            (record.native, &record.type_name) == (is_native, &operation.type_name)
+                && matches!(record.kind, Kind::Create | Kind::Update | Kind::Read)
+                && record.result.error().is_none()
+                && record.inputs.settings == operation.inputs.settings
+                && self.unified(record.state(), prior).is_some()
+        };
+        let unchanged = || Record { unchanged: true, ..Record::new(operation.clone(), Outcome::default()) };
+        (operation.kind == Kind::Read && self.records.iter().any(gave_it)).then(|| Replay::new(unchanged()))
     }
 
     /// The nearest record that differs only in what one of the two leaves unset.

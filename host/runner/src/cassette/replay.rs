@@ -67,6 +67,11 @@ impl Replay {
         self.progress.lock().bindings.restore(self.record.state())
     }
 
+    /// Whether it says only that the state is still the prior one.
+    pub fn is_unchanged(&self) -> bool {
+        self.record.unchanged
+    }
+
     pub(super) fn edited(self, edited: Vec<String>) -> Replay {
         Replay { edited, ..self }
     }

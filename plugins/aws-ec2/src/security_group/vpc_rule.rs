@@ -70,7 +70,7 @@ impl Traffic {
         let is_same_protocol = protocol_name(&protocol) == protocol_name(&prior.ip_protocol);
         let port = |path, known: Option<i64>| {
             if has_ports(&protocol) {
-                live.get(path).filter(|port| *port != -1 || known.is_some())
+                live.get(path).filter(|port| *port != -1 || known.is_some() || protocol_name(&protocol) == "icmp")
             } else {
                 known.filter(|_| is_same_protocol)
             }
