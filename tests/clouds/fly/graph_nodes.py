@@ -97,5 +97,4 @@ def app(fly: Account, held: App) -> Json:
         "ipAddresses": connection(fly, addresses),
         "certificates": connection(fly, certificates),
         "certificate": lambda _, hostname: found(certificates, "hostname", hostname, "AppCertificate"),
-        "certificates": connection(fly, certificates),
     }

@@ -106,8 +106,8 @@ def route(cloud: Google, request: Request, user: str) -> Json:
             return {**listed, "items": places}
         case "GET", ["zones" | "regions" as scope]:
             names = catalog.ZONES if scope == "zones" else list(catalog.REGIONS)
-            places = [catalog.get(cloud, f"{path}/{name}") for name in sorted(names)]
-            return {"kind": f"compute#{scope[:-1]}List", **page(cloud, request.query, "items", places)}
+            known = [catalog.get(cloud, f"{path}/{name}") for name in sorted(names)]
+            return {"kind": f"compute#{scope[:-1]}List", **page(cloud, request.query, "items", known)}
         case "GET", (
             ["zones" | "regions", _]
             | ["global", "images" | "networks" | "snapshots", _, *_]

@@ -205,7 +205,8 @@ def test_each_command_can_be_killed_at_each_of_its_steps_and_run_again(module, t
     lock = (space.folder / LOCK).read_bytes()
     # It kills its caller in place of its Nth run.
     (cli := tmp_path / "killer").write_text(
-        f'#!/bin/sh\necho >>{tmp_path}/runs\n[ "$(wc -l <{tmp_path}/runs)" -ne "$N" ] || kill -9 $PPID\nexec terraform "$@"\n'
+        f'#!/bin/sh\necho >>{tmp_path}/runs\n'
+        f'[ "$(wc -l <{tmp_path}/runs)" -ne "$N" ] || kill -9 $PPID\nexec terraform "$@"\n'
     )
     cli.chmod(0o755)
 

@@ -127,7 +127,9 @@ def test_no_secret_is_in_a_cassette(recorded, tmp_path):
       triggers = {{ script = "password=${{random_password.it.result}};" }}
       provisioner "local-exec" {{
         command     = "printenv A B C >{tmp_path}/secrets"
-        environment = {{ A = random_password.it.result, B = random_bytes.it.hex, C = ephemeral.random_password.passing.result }}
+        environment = {{
+          A = random_password.it.result, B = random_bytes.it.hex, C = ephemeral.random_password.passing.result
+        }}
       }}
     }}"""
     space = recorded(config=config, test='variables { secret = "x" }\nrun "create" {}\n')
@@ -140,7 +142,8 @@ def test_no_secret_is_in_a_cassette(recorded, tmp_path):
 
 def test_each_file_has_a_cassette_that_is_the_same_when_recorded_again(recorded):
     space = recorded(
-        config='data "null_data_source" "it" { count = 0 }\nresource "random_integer" "it" {\n min = 1\n max = 99\n seed = "a"\n}\n',
+        config='data "null_data_source" "it" { count = 0 }\n'
+        'resource "random_integer" "it" {\n min = 1\n max = 99\n seed = "a"\n}\n',
         test=AGAIN,
     )
     cassettes = space.folder / "tests/cassettes"
