@@ -20,7 +20,7 @@ usage() {
 ./x conform [PROVIDER...]       check every cassette against the API's own description
 ./x live PROVIDER [--yes]       run a provider's scenarios on your real account, and compare the replies
 ./x dist [x86_64|aarch64...]    write release archives to target/dist
-./x freeze                      keep this version's plugin, cassettes, states and schemas for later tests
+./x freeze                      keep one of each file that this version's users store, for later tests
 TEXT
 }
 

@@ -65,6 +65,11 @@ impl Mapping {
         }
         let waits_for_nothing = call.wait.as_ref().is_some_and(|wait| wait.done.is_empty() && wait.pending.is_empty());
         require(!waits_for_nothing, || format!("the `wait` of \"{}\" needs `done` or `pending`", call.request))?;
+        let status = call.gone.as_ref().and_then(|gone| gone.status);
+        require(!matches!(status, Some(401 | 403 | 407 | 408 | 429 | 500..)), || {
+            let cause = "which a live object may get too. Read it from a list, with `select`";
+            format!("the `gone` of \"{}\" has a status {cause}", call.request)
+        })?;
         let is_vague = call
             .gone
             .as_ref()

@@ -58,7 +58,8 @@ impl Paging {
         Paging::of(Style::NextUrl(place))
     }
 
-    /// The `Link` header has the next page, as `rel="next"`.
+    /// The `Link` header has the next page, as `rel="next"`. A `Next-Page` header with a URL will do too, if the
+    /// service lists it in `response_headers`.
     pub const fn link() -> Paging {
         Paging::of(Style::Link)
     }
@@ -90,7 +91,9 @@ impl Paging {
             Style::Page(_, first) => (count > 0).then(|| (number.unwrap_or(first) + 1).to_string()),
             Style::Offset(_) => (count > 0).then(|| (number.unwrap_or(0) + count).to_string()),
             Style::Cursor { place, .. } | Style::NextUrl(place) => text_at(place),
-            Style::Link => next_link(response.header("link")?),
+            Style::Link => {
+                response.header("link").and_then(next_link).or(response.header("next-page").map(String::from))
+            }
         }
     }
 

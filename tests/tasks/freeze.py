@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import clouds
+from tasks import stored
 from tasks.terraform import PROVIDERS, ROOT, Workspace, install, replaced_by
 
 RELEASED = ROOT / "tests" / "released"
@@ -76,7 +77,7 @@ def freeze_plugin(folder: Path, scratch: Path) -> None:
         shutil.copytree(made / part, folder / part)
     wasm = shutil.copy(made / "target/tfwasm/acme.wasm", folder)
     (folder / "tfwasm.toml").write_text((made / "tfwasm.toml").read_text().replace('crate = "."', 'wasm = "acme.wasm"'))
-    mirror = install(folder, scratch / "mirror", "tfwasm.local/tfwasm/acme")
+    mirror = install(folder, scratch / "mirror", stored.ACME)
     space = Workspace(scratch / "override", (made / "scenarios/note/main.tf").read_text(), mirror, None)
     tfwasm("override", "acme_note", wasm, cwd=space.folder, env=space.environment)
     shutil.copy(space.folder / "tfwasm.overrides.toml", folder)
@@ -90,5 +91,8 @@ if __name__ == "__main__":
         for provider in PROVIDERS:
             freeze_provider(provider, frozen / "providers" / provider, Path(temporary))
         freeze_plugin(frozen / "acme", Path(temporary))
+        stored.package_and_journal(frozen / "acme", frozen, Path(temporary))
+        stored.mappings(frozen, Path(temporary))
+        stored.module(frozen, Path(temporary))
     write_lines(frozen / "flags.txt", flags())
     shutil.copy(ROOT / "wit/plugin.wit", frozen)

@@ -31,13 +31,20 @@ pub fn print_error(error: &anyhow::Error) {
     let _ = writeln!(std::io::stderr(), "error: {}", tfwasm_core::text::printable(&format!("{error:#}"), 20_000));
 }
 
-/// Shows a spinner on a terminal while `work` runs.
+/// While `work` runs, shows a spinner on a terminal. Elsewhere, as in CI, it says what is taking long.
 pub async fn with_progress<T>(doing: String, work: impl Future<Output = T>) -> T {
-    let spinner = ProgressBar::new_spinner().with_message(doing);
-    if !spinner.is_hidden() {
+    let spinner = ProgressBar::new_spinner().with_message(doing.clone());
+    let notice = spinner.is_hidden().then(|| {
+        tokio::spawn(async move {
+            tokio::time::sleep(Duration::from_secs(10)).await;
+            let _ = writeln!(std::io::stderr(), "{}...", tfwasm_core::text::printable(&doing, 200));
+        })
+    });
+    if notice.is_none() {
         spinner.enable_steady_tick(Duration::from_millis(120));
     }
     let done = work.await;
+    notice.iter().for_each(|notice| notice.abort());
     spinner.finish_and_clear();
     done
 }

@@ -47,6 +47,14 @@ impl Request {
         format!("{}?{}", self.path, query.replace('+', "%20"))
     }
 
+    /// About how much memory all but its body takes.
+    pub fn head_bytes(&self) -> usize {
+        let pairs = self.query.iter().map(|(name, value)| (name, value)).chain(&self.headers);
+        let pairs: usize = pairs.map(|(name, value)| name.len() + value.len() + 2 * size_of::<String>()).sum();
+        pairs
+            + [&self.service, &self.method, &self.path].into_iter().chain(&self.region).map(String::len).sum::<usize>()
+    }
+
     /// The same request, sent where a redirect within the service says. None if the response is not one to follow.
     pub fn redirected(&self, response: &Response, is_write: bool) -> Option<Request> {
         let target = response.header("location")?;

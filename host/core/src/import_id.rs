@@ -63,9 +63,11 @@ pub fn parse(schema: &Schema, id: &str) -> Result<Value, String> {
     Err(format!("The import id {:?} is malformed. The expected form is {expected}{broken}.", excerpt(id, 300)))
 }
 
-/// The id of an object, in the first form whose parts are all known.
+/// The id of an object, in the first form whose parts are all known and hold none of its separators.
 pub fn of(schema: &Schema, object: &Value) -> Option<String> {
-    schema.import.iter().find_map(|form| fill(form, object))
+    let is_whole = |(name, text): &(&str, &str)| object[*name].as_text().as_deref() == Some(*text);
+    let splits_again = |form, id: &String| split(form, id).is_some_and(|found| found.iter().all(is_whole));
+    schema.import.iter().find_map(|form| fill(form, object).filter(|id| splits_again(form, id)))
 }
 
 pub fn fill(form: &str, object: &Value) -> Option<String> {
@@ -77,10 +79,20 @@ pub fn fill(form: &str, object: &Value) -> Option<String> {
 
 /// Ends a sentence with how to import the object.
 pub fn remedy(type_name: &str, schema: &Schema, object: &Value) -> String {
-    match of(schema, object) {
-        Some(id) => format!(
-            "import it:\n\n  import {{\n    to = {type_name}.NAME\n    id = {:?}\n  }}",
-            excerpt(&id, 1000).replace("${", "$${").replace("%{", "%%{")
+    let literal = |text: &str| format!("{:?}", excerpt(text, 1000).replace("${", "$${").replace("%{", "%%{"));
+    let by_identity = || {
+        let member = |name: &String| Some(format!("{name} = {}", literal(&object[name].as_text()?)));
+        let members: Vec<String> = schema.identity.as_ref()?.required.iter().map(member).collect::<Option<_>>()?;
+        Some(format!("identity = {{ {} }}", members.join(", ")))
+    };
+    match of(schema, object).map(|id| format!("id = {}", literal(&id))).or_else(by_identity) {
+        Some(line) => format!(
+            "import it:
+
+  import {{
+    to = {type_name}.NAME
+    {line}
+  }}"
         ),
         None => "import it.".into(),
     }

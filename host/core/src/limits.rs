@@ -12,13 +12,15 @@ pub const CPU_TIME: Duration = Duration::from_secs(10);
 pub const TRANSFER_BYTES: usize = 64 << 20;
 /// One request or response.
 pub const BODY_BYTES: usize = 16 << 20;
+/// The rest of a request: its path, query and headers.
+pub const HEAD_BYTES: usize = 64 << 10;
 /// Longer than the two minutes for which some APIs hold a wait open.
 pub const REQUEST_TIME: Duration = Duration::from_secs(150);
 /// For one request.
 pub const REDIRECTS: usize = 5;
 /// Per operation: enough to poll for hours.
 pub const REQUESTS: usize = 10_000;
-/// All the bodies of one operation, which a recording holds in memory.
+/// All the requests and replies of one operation, which a recording holds in memory.
 pub const TRAFFIC_BYTES: usize = 512 << 20;
 /// Per operation, for everything but requests.
 pub const HOST_CALLS: usize = 100_000;

@@ -249,6 +249,15 @@ impl Learner {
                 .correct(self.file()?, &["attributes", &old], format!("its list has `{old}` in another case."))
                 .await;
         }
+        let wrappers = object.created.as_object().into_iter().flatten().filter(|(_, inner)| !inner[&old].is_null());
+        for place in Vec::from_iter(wrappers.map(|(name, _)| pointer::of(name) + &pointer::of(&old))) {
+            let mut trial = file.clone();
+            trial.set(&["attributes", &old, "created"], &place.clone().into());
+            if self.adopt(trial).await.is_ok() && self.read_as_created(object, before).await {
+                let reason = format!("the reply to a create has `{old}` at {place:?}.");
+                return self.correct(self.file()?, &["attributes", &old], reason).await;
+            }
+        }
         let created = pointer::get(&object.created, mapping.create.0.first().map_or("", |call| &call.reply));
         let mut fields: Vec<&String> = created
             .as_object()

@@ -282,7 +282,7 @@ impl Learner {
         let cause = match self.delete(&object).await {
             Err(refusal) => refusal.to_string(),
             Ok(()) if self.has_gone(&mut object).await => return None,
-            Ok(()) => "it can still be read after its delete".into(),
+            Ok(()) => "its delete is accepted, but no read says that it has gone".into(),
         };
         self.leave(&object, &cause);
         Some(cause)

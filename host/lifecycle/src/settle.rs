@@ -167,7 +167,7 @@ fn conclude(session: &Session, is_create: bool, planned: &Value, reading: Readin
     let summary = format!("{} is not as it was planned", session.route.name);
     let blame = format!(
         "Check what you wrote, since an API may drop or change a value that it does not know. If that is right, the plugin {} \
-         or the API is at fault. To report it, run again with TFWASM_RECORD=DIR and send that folder.",
+         or the API is at fault; for a value that is only respelled, its schema needs an `equivalence`. To report it, run again with TFWASM_RECORD=DIR and send that folder.",
         session.route.plugin.name
     );
     let diagnostic = if !has_failed {

@@ -55,6 +55,11 @@ fn pairs(encoded: &[u8]) -> Vec<(String, String)> {
     form_urlencoded::parse(encoded).into_owned().collect()
 }
 
+/// Those in braces.
+fn names(template: &str) -> impl Iterator<Item = &str> {
+    template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+}
+
 impl Batch {
     pub(crate) fn check(&self, style: Style) -> Result<()> {
         ensure!(matches!(style, Style::Rest | Style::Action), "`batch` is for the styles `rest` and `action`");
@@ -69,7 +74,26 @@ impl Batch {
             self.list.iter().chain(&self.many).all(is_path),
             "`list` and `many` are paths for `rest`, and fields for `action`"
         );
-        self.pattern.iter().try_for_each(|pattern| Regex::new(pattern).map(drop)).context("in `pattern`")
+        ensure!(!self.operation.contains("*}"), "`batch` cannot cover a path with {{name*}}");
+        self.list.iter().chain(&self.many).try_for_each(|template| self.check_names(template))
+    }
+
+    /// Reads share a listing by its request, so one that lacks a parent would mix the objects of several.
+    fn check_names(&self, template: &str) -> Result<()> {
+        let pattern = self.pattern.as_deref().map(Regex::new).transpose().context("in `pattern`")?;
+        let mut known = Vec::from_iter(self.id.iter().chain(&self.ignores).map(String::as_str));
+        for parent in names(&self.operation).filter(|name| !self.id.iter().any(|part| part == name)) {
+            ensure!(
+                names(template).any(|name| name == parent),
+                "`{template}` lacks {{{parent}}}. Add it there, or to `id`"
+            );
+            known.push(parent);
+        }
+        known.extend(pattern.iter().flat_map(|pattern| pattern.capture_names().flatten()));
+        for name in names(template) {
+            ensure!(name == "n" || known.contains(&name), "`{template}` has {{{name}}}, which the read does not have");
+        }
+        Ok(())
     }
 
     pub fn cover(&self, request: &Request, style: Style) -> Option<Covered> {

@@ -27,6 +27,8 @@ struct Object {
     service: (String, Option<String>),
     path: String,
     parameters: usize,
+    /// What its grant has after the last name in braces.
+    ending: String,
     /// Its path ends in an id, so it is no collection.
     is_single: bool,
 }
@@ -42,13 +44,17 @@ struct Place {
 impl Object {
     fn of(call: &Call) -> Option<Object> {
         let granted = call.operations.first().filter(|_| call.service.style == Style::Rest)?;
-        let Request { service, region, path, .. } = call.request;
-        Some(Object {
+        Some(Object::at(granted, call.request))
+    }
+
+    fn at(granted: &str, Request { service, region, path, .. }: &Request) -> Object {
+        Object {
             service: (service.clone(), region.clone()),
             path: path.clone(),
             parameters: granted.matches('{').count(),
+            ending: granted.rsplit('}').next().unwrap_or_default().into(),
             is_single: granted.ends_with('}'),
-        })
+        }
     }
 
     /// Whether a write changes this object, as `PUT /things/1` and `POST /things/1/setLabels` do.
@@ -56,7 +62,9 @@ impl Object {
         let is_itself = write.path == self.path && (self.is_single || method != "POST");
         let is_its_method = self.is_single
             && write.parameters == self.parameters
-            && write.path.strip_prefix(&self.path).is_some_and(|rest| rest.starts_with(['/', ':']));
+            && write.ending.starts_with(['/', ':'])
+            // With `{name*}`, any other ending would be part of another object's id.
+            && write.path.strip_prefix(&self.path) == Some(&write.ending);
         write.service == self.service && (is_itself || is_its_method)
     }
 }
@@ -167,5 +175,26 @@ fn restore_at(echoes: &[&Echo], place: &Place, value: &Value) -> Value {
             .map(|(name, member)| (name.clone(), restore_at(echoes, &place.member(name), member)))
             .collect(),
         other => other.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_write_to_the_same_object_changes_it() {
+        let at = |granted, path: &str| Object::at(granted, &Request { path: path.into(), ..Request::default() });
+        for (granted, path, is_same) in [
+            ("/things/{id*}", "/things/a", true),
+            ("/things/{id*}/labels", "/things/a/labels", true),
+            ("/things/{id}:stop", "/things/a:stop", true),
+            ("/things/{id*}", "/things/a/b", false),
+            ("/things/{id*}/labels", "/things/a/b/labels", false),
+            ("/things/{id}", "/things/a:b", false),
+            ("/things/{id}/parts/{part}", "/things/a/parts/b", false),
+        ] {
+            assert_eq!(at("/things/{id*}", "/things/a").is_changed_by(&at(granted, path), "PUT"), is_same, "{path}");
+        }
     }
 }

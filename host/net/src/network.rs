@@ -92,7 +92,10 @@ impl Network {
         }
         let url = target.service.url.as_ref();
         let url = url.with_context(|| {
-            format!("The service `{name}` has no URL. Set one of: {}.", target.service.url_from.join(", "))
+            let place =
+                |source: &String| source.strip_prefix('$').map_or_else(|| self.settings.places(source), String::from);
+            let places = Vec::from_iter(target.service.url_from.iter().map(place));
+            format!("The service `{name}` has no URL. Set {}.", places.join(", or "))
         })?;
         match target.region {
             _ if !url.contains("{region}") => Ok(url.clone()),

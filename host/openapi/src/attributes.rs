@@ -61,11 +61,14 @@ pub fn add_members(fields: &mut Fields, parent: &str, object: Sides) {
             paths.insert(name, path);
         }
     }
-    let variants = object.sent().map_or(&[][..], |sent| &sent.variants);
-    let is_in = |name: &String| variants.iter().any(|variant| variant.contains(name));
-    for (name, path) in paths.iter().filter(|(name, _)| is_in(name)) {
+    let choices = object.sent().map_or(&[][..], |sent| &sent.variants);
+    let is_in = |variants: &[BTreeSet<String>], name: &String| variants.iter().any(|variant| variant.contains(name));
+    for (name, path) in paths.iter().filter(|(name, _)| choices.iter().any(|variants| is_in(variants, name))) {
         let excludes = |other: &String| {
-            is_in(other) && !variants.iter().any(|variant| variant.contains(*name) && variant.contains(other))
+            let has_both = |variant: &BTreeSet<String>| variant.contains(*name) && variant.contains(other);
+            choices
+                .iter()
+                .any(|variants| is_in(variants, name) && is_in(variants, other) && !variants.iter().any(has_both))
         };
         let others =
             paths.iter().filter(|(other, _)| excludes(other)).map(|(_, other)| other[prefix.len()..].to_owned());

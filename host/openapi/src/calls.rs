@@ -48,7 +48,8 @@ pub fn paging(document: &Document, list: Operation, reply: &Node) -> Result<Opti
             .copied()
             .find(|parameter| known.contains(&snake(text(&parameter["name"])).replace('_', "").as_str()))
     };
-    let cursor = named(&["cursor", "pagetoken", "nexttoken", "after", "marker", "continuationtoken", "continue"]);
+    let cursor =
+        named(&["cursor", "pagetoken", "nexttoken", "after", "marker", "continuationtoken", "continue", "token"]);
     Ok(
         match (
             named(&["page", "pagenumber", "pageindex", "pagenum"]),
@@ -69,7 +70,10 @@ pub fn paging(document: &Document, list: Operation, reply: &Node) -> Result<Opti
             (_, Some(parameter), _) => Some(json!({ "style": "offset", "parameter": parameter["name"] })),
             _ => {
                 let names: Vec<&Json> = parameters.iter().map(|parameter| &parameter["name"]).collect();
-                next(reply, 3).map(|next| json!({ "style": "next_url", "next": next, "parameters": names }))
+                let by_url =
+                    next(reply, 3).map(|next| json!({ "style": "next_url", "next": next, "parameters": names }));
+                // No body gives the cursor, so a header may.
+                by_url.or(cursor.map(|_| json!({ "style": "link", "parameters": names })))
             }
         },
     )

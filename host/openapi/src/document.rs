@@ -1,11 +1,14 @@
 //! Swagger 2.0 and OpenAPI 3, walked as plain JSON so that one odd operation costs only its own type.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
 use tfwasm_core::text::excerpt;
 use tfwasm_system::files;
+
+use crate::yaml;
 
 const DOCUMENT_BYTES: u64 = 64 << 20;
 const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
@@ -48,16 +51,9 @@ impl Document {
     }
 
     fn parse(source: &str) -> Result<Document> {
-        let parse = || -> Result<Json> {
-            if source.trim_start().starts_with(['{', '[']) {
-                return Ok(serde_json::from_str(source)?);
-            }
-            // Through YAML's own values, since a status may be an integer key.
-            let mut yaml: serde_norway::Value = serde_norway::from_str(source)?;
-            yaml.apply_merge()?;
-            Ok(serde_json::to_value(yaml)?)
-        };
-        let json = parse().context("it is not JSON or YAML, or is nested more deeply than the limit of 128")?;
+        let is_json = source.trim_start().starts_with(['{', '[']);
+        let json = if is_json { serde_json::from_str(source).map_err(Into::into) } else { yaml::parse(source) };
+        let json: Json = json.context("it is not JSON or YAML, or is nested more deeply than the limit of 128")?;
         let version = [&json["openapi"], &json["swagger"]].into_iter().find_map(tfwasm_mapping::pointer::text);
         let version =
             version.context("it is no OpenAPI document, since it has neither `openapi` nor `swagger` at its top")?;
@@ -75,7 +71,7 @@ impl Document {
         let Some(pointer) = reference.strip_prefix('#') else {
             bail!("the $ref {shown:?} leads outside the file. Bundle the document into one file")
         };
-        let decoded = url::form_urlencoded::parse(pointer.as_bytes()).next().map(|(text, _)| text).unwrap_or_default();
+        let decoded = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
         self.0
             .pointer(pointer)
             .or(self.0.pointer(&decoded))
@@ -104,23 +100,35 @@ impl Document {
     pub fn parameters<'a>(&'a self, operation: Operation<'a>, place: &str) -> Result<Vec<&'a Json>> {
         let all = items(&operation.json["parameters"]).iter().chain(items(&operation.shared["parameters"]));
         let all: Vec<&Json> = all.map(|parameter| self.follow(parameter)).collect::<Result<_>>()?;
-        Ok(all.into_iter().filter(|parameter| parameter["in"] == place).collect())
+        // The operation's own come first, and override those of its path.
+        let mut seen = HashSet::new();
+        Ok(all
+            .into_iter()
+            .filter(|parameter| parameter["in"] == place && seen.insert(text(&parameter["name"])))
+            .collect())
     }
 
     /// The content type and schema of its body, if it has one.
     pub fn body<'a>(&'a self, operation: Operation<'a>) -> Result<Option<(&'a str, &'a Json)>> {
         let not_json = || format!("{operation} takes a body that is not JSON");
         ensure!(self.parameters(operation, "formData")?.is_empty(), not_json());
-        if let Some(parameter) = self.parameters(operation, "body")?.first() {
-            return Ok(Some(("application/json", &parameter["schema"])));
-        }
-        let content = entries(&self.follow(&operation.json["requestBody"])?["content"]);
-        if content.clone().next().is_none() {
+        let offered: Vec<(&str, &Json)> = match self.parameters(operation, "body")?.first() {
+            Some(parameter) => {
+                let stated = items(operation.json.get("consumes").unwrap_or(&self.0["consumes"])).iter().map(text);
+                let usual = (stated.len() == 0).then_some("application/json");
+                stated.chain(usual).map(|kind| (kind, &parameter["schema"])).collect()
+            }
+            None => {
+                let content = entries(&self.follow(&operation.json["requestBody"])?["content"]);
+                content.map(|(kind, media)| (kind.as_str(), &media["schema"])).collect()
+            }
+        };
+        if offered.is_empty() {
             return Ok(None);
         }
-        let usable = content.filter(|(kind, _)| is_json(kind)).min_by_key(|(kind, _)| *kind != "application/json");
-        let (kind, media) = usable.with_context(not_json)?;
-        Ok(Some((if kind.contains('*') { "application/json" } else { kind }, &media["schema"])))
+        let usable = offered.into_iter().filter(|(kind, _)| is_json(kind));
+        let (kind, schema) = usable.min_by_key(|(kind, _)| *kind != "application/json").with_context(not_json)?;
+        Ok(Some((if kind.contains('*') { "application/json" } else { kind }, schema)))
     }
 
     /// The schema of its success, if that has a JSON body.

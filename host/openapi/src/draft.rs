@@ -10,9 +10,9 @@ use tfwasm_model::schema::Mode;
 use crate::attributes::{self, Fields, Sides, summary};
 use crate::document::{Document, Operation, text};
 use crate::edit::MappingFile;
-use crate::families::{Family, is_parameter, parameters, skeleton};
+use crate::families::{Family, parameters, skeleton};
 use crate::keys::{self, Keys};
-use crate::names::{is_secret, noun, snake};
+use crate::names::{is_parameter, is_secret, noun, snake};
 use crate::node::{Kind, Node};
 use crate::{calls, samples};
 
@@ -37,10 +37,14 @@ fn body(document: &Document, operation: Operation, noun: &str) -> Result<Shaped>
     let Some((content_type, schema)) = document.body(operation)? else { return Ok(Shaped::default()) };
     let whole = Node::of(document, schema)?;
     ensure!(!matches!(whole.kind, Kind::List(_)) && !whole.is_scalar(), "the body of {operation} is not an object");
-    let is_wrapper =
-        whole.members().len() == 1 && whole.members().keys().all(|name| snake(name) == noun || name == "data");
-    let (place, object) =
-        if is_wrapper { calls::unwrapped(whole.clone(), noun) } else { (String::new(), whole.clone()) };
+    let (place, object) = calls::unwrapped(whole.clone(), noun);
+    let is_named_so =
+        whole.members().keys().any(|name| pointer::of(name) == place && (snake(name) == noun || name == "data"));
+    // If replies have it too, no argument could be read back otherwise. What lies beside it is then left out.
+    let is_wrapper = whole.members().len() == 1
+        || reply(document, operation, noun).is_ok_and(|reply| reply.place == place)
+            && whole.required.iter().all(|name| pointer::of(name) == place);
+    let (place, object) = if is_named_so && is_wrapper { (place, object) } else { (String::new(), whole.clone()) };
     Ok(Shaped { place, object: Some(object), whole, content_type: content_type.into() })
 }
 

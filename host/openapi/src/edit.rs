@@ -1,13 +1,13 @@
 //! A mapping's text, changed so that its comments and layout stay.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, anyhow};
 use serde_json::Value as Json;
 use tfwasm_core::text::excerpt;
-use tfwasm_mapping::{FORMAT, Mapping};
+use tfwasm_mapping::{FORMAT, Field, Mapping};
 use tfwasm_system::files;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
-
-use crate::attributes::Fields;
 
 /// These lead a line, and the description ends it.
 const FIRST: [&str; 4] = ["request", "style", "type", "mode"];
@@ -36,7 +36,11 @@ fn to_toml(json: &Json) -> Option<Value> {
 }
 
 impl MappingFile {
-    pub(crate) fn new(description: &str, calls: Vec<(&str, Json)>, fields: &Fields) -> Result<MappingFile> {
+    pub(crate) fn new(
+        description: &str,
+        calls: Vec<(&str, Json)>,
+        fields: &BTreeMap<String, Field>,
+    ) -> Result<MappingFile> {
         let mut file = MappingFile(DocumentMut::new());
         file.set(&["format"], &FORMAT.into());
         file.set(&["description"], &description.into());

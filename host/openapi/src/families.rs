@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use crate::document::{Document, Operation};
-use crate::names::noun;
+use crate::names::{is_parameter, noun, segments, singular, snake, unused};
 
 pub struct Family<'a> {
     pub create: Operation<'a>,
@@ -14,14 +14,6 @@ pub struct Family<'a> {
     pub update: Option<Operation<'a>>,
     pub delete: Operation<'a>,
     pub list: Option<Operation<'a>>,
-}
-
-pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    path.split('/').filter(|segment| !segment.is_empty())
-}
-
-pub fn is_parameter(segment: &str) -> bool {
-    segment.starts_with('{')
 }
 
 /// A path without the names of its parameters, which two operations may spell differently.
@@ -139,4 +131,26 @@ pub fn find(document: &Document) -> (Vec<Family<'_>>, BTreeMap<String, String>) 
     let mut families = Vec::from_iter(by_create.into_values());
     families.sort_by_key(|family| skeleton(family.delete.path));
     (families, left_out)
+}
+
+/// The literal parts of each family's path, without what all of them start with.
+pub fn by_type_name<'a, 'd>(families: &'a [Family<'d>]) -> BTreeMap<String, &'a Family<'d>> {
+    let is_prefix = |word: &str| {
+        word == "api" || word.starts_with('v') && word[1..].starts_with(|next: char| next.is_ascii_digit())
+    };
+    let words = |family: &Family| -> Vec<String> {
+        let literals = segments(family.delete.path).filter(|segment| !is_parameter(segment) && !is_prefix(segment));
+        literals.map(|segment| singular(&snake(segment))).filter(|word| !word.is_empty()).collect()
+    };
+    let all: Vec<Vec<String>> = families.iter().map(words).collect();
+    let is_shared = |at: &usize| all.iter().all(|words| words.len() > at + 1 && words[*at] == all[0][*at]);
+    let shared = (0..all.first().map_or(0, Vec::len)).take_while(is_shared).count();
+    let mut named = BTreeMap::new();
+    for (family, words) in families.iter().zip(&all) {
+        let mut words = words[shared..].to_vec();
+        words.dedup();
+        let stem = Some(snake(&words.join("_"))).filter(|stem| !stem.is_empty()).unwrap_or("object".into());
+        named.insert(unused(stem, |name| named.contains_key(name)), family);
+    }
+    named
 }

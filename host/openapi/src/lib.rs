@@ -14,6 +14,7 @@ mod node;
 mod project;
 pub mod samples;
 mod scenario;
+mod yaml;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -36,7 +37,7 @@ pub fn generate(provider: &str, file: &Path) -> Result<Generated> {
     let document = document::Document::read(file)?;
     let (families, mut left_out) = families::find(&document);
     let mut drafts = BTreeMap::new();
-    for (stem, family) in names::of_types(&families) {
+    for (stem, family) in families::by_type_name(&families) {
         match draft::Draft::new(&document, family) {
             Ok(draft) => drop(drafts.insert(stem, draft)),
             Err(cause) => drop(left_out.insert(family.delete.path.into(), format!("{cause:#}"))),

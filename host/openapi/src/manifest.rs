@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::attributes::summary;
 use crate::document::{Document, entries, items, text as text_of};
-use crate::families::segments;
+use crate::names::segments;
 
 /// Paths that any caller may read, and that cost little.
 const CHEAP: [&str; 8] = ["version", "health", "ping", "status", "me", "user", "whoami", "info"];
@@ -113,8 +113,10 @@ fn address(document: &Json) -> (Option<String>, String) {
     };
     let stated = match document["host"].as_str() {
         _ if server.is_object() => entries(&server["variables"]).fold(text_of(&server["url"]).into(), fill),
-        Some(host) => format!("https://{host}{}", text_of(&document["basePath"])),
-        None => text_of(&document["basePath"]).into(),
+        Some(host) if items(&document["schemes"]) != ["http"] => {
+            format!("https://{host}{}", text_of(&document["basePath"]))
+        }
+        _ => text_of(&document["basePath"]).into(),
     };
     let Ok(url) = url::Url::parse("http://localhost").and_then(|base| base.join(&stated)) else {
         return Default::default();
@@ -151,7 +153,7 @@ pub fn text(provider: &str, document: &Document) -> String {
     if !base_path.is_empty() {
         service += &format!("base_path = {}\n", quoted(&base_path));
     }
-    service += "response_headers = [\"location\"]\n";
+    service += "response_headers = [\"location\", \"next-page\", \"x-next-page\"]\n";
     if let Some(path) = cheap_path(document) {
         service += &format!(
             "# A 404 is about an object only if the API is there.\nnot_found = [{{ confirm = \"{path}\" }}]\n"

@@ -1,10 +1,6 @@
 //! Terraform's names for what a document has, and what a name says of its value.
 
-use std::collections::BTreeMap;
-
 use heck::ToSnakeCase;
-
-use crate::families::{Family, is_parameter, segments};
 
 const NAME_LENGTH: usize = 100;
 
@@ -28,6 +24,14 @@ pub fn singular(word: &str) -> String {
     }
 }
 
+pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    path.split('/').filter(|segment| !segment.is_empty())
+}
+
+pub fn is_parameter(segment: &str) -> bool {
+    segment.starts_with('{')
+}
+
 /// What the objects at a path are called: `label` for `/repos/{repo}/labels/{id}`.
 pub fn noun(path: &str) -> String {
     singular(&snake(segments(path).rfind(|segment| !is_parameter(segment)).unwrap_or_default()))
@@ -44,28 +48,6 @@ pub fn is_secret(name: &str) -> bool {
 pub fn is_volatile(name: &str) -> bool {
     let words = ["updated", "modified", "changed", "status", "state", "count", "etag", "revision", "version", "serial"];
     name.split('_').any(|word| words.contains(&word))
-}
-
-/// The literal parts of each family's path, without what all of them start with.
-pub fn of_types<'a, 'd>(families: &'a [Family<'d>]) -> BTreeMap<String, &'a Family<'d>> {
-    let is_prefix = |word: &str| {
-        word == "api" || word.starts_with('v') && word[1..].starts_with(|next: char| next.is_ascii_digit())
-    };
-    let words = |family: &Family| -> Vec<String> {
-        let literals = segments(family.delete.path).filter(|segment| !is_parameter(segment) && !is_prefix(segment));
-        literals.map(|segment| singular(&snake(segment))).filter(|word| !word.is_empty()).collect()
-    };
-    let all: Vec<Vec<String>> = families.iter().map(words).collect();
-    let is_shared = |at: &usize| all.iter().all(|words| words.len() > at + 1 && words[*at] == all[0][*at]);
-    let shared = (0..all.first().map_or(0, Vec::len)).take_while(is_shared).count();
-    let mut named = BTreeMap::new();
-    for (family, words) in families.iter().zip(&all) {
-        let mut words = words[shared..].to_vec();
-        words.dedup();
-        let stem = Some(snake(&words.join("_"))).filter(|stem| !stem.is_empty()).unwrap_or("object".into());
-        named.insert(unused(stem, |name| named.contains_key(name)), family);
-    }
-    named
 }
 
 /// The name itself, or else it with the first number that makes it free.

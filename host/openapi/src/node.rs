@@ -42,8 +42,8 @@ pub struct Node {
     /// Its keywords that need no following.
     rules: Map<String, Json>,
     pub required: BTreeSet<String>,
-    /// The members of each of its variants, if it has several.
-    pub variants: Vec<BTreeSet<String>>,
+    /// For each `oneOf`, the members of each variant.
+    pub variants: Vec<Vec<BTreeSet<String>>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -132,6 +132,14 @@ impl Node {
     }
 }
 
+/// Whether null is the only value that it allows.
+fn is_null(schema: &Json) -> bool {
+    schema["type"] == "null"
+        || items(&schema["type"]) == ["null"]
+        || items(&schema["enum"]) == [Json::Null]
+        || schema.get("const") == Some(&Json::Null)
+}
+
 struct Reader<'a> {
     document: &'a Document,
     /// The references that are being followed.
@@ -156,15 +164,18 @@ impl<'a> Reader<'a> {
         for part in items(&schema["allOf"]) {
             node = node.and(self.read(part, depth, nesting + 1)?);
         }
-        let (nulls, choices): (Vec<_>, Vec<_>) = (items(&schema["oneOf"]).iter().chain(items(&schema["anyOf"])))
-            .partition(|choice| choice["type"] == "null");
-        let choices: Vec<Node> =
-            choices.into_iter().map(|choice| self.read(choice, depth, nesting + 1)).collect::<Result<_>>()?;
-        if choices.len() > 1 {
-            node.variants = choices.iter().map(|choice| choice.members().keys().cloned().collect()).collect();
+        for keyword in ["oneOf", "anyOf"] {
+            let (nulls, choices): (Vec<_>, Vec<_>) =
+                items(&schema[keyword]).iter().partition(|choice| self.document.follow(choice).is_ok_and(is_null));
+            let choices: Vec<Node> =
+                choices.into_iter().map(|choice| self.read(choice, depth, nesting + 1)).collect::<Result<_>>()?;
+            if keyword == "oneOf" && choices.len() > 1 {
+                node.variants.push(choices.iter().map(|choice| choice.members().keys().cloned().collect()).collect());
+            }
+            node.rules.extend(nulls.first().map(|_| ("nullable".into(), true.into())));
+            node = node.and(choices.into_iter().reduce(Node::or).unwrap_or_default());
         }
-        node.rules.extend(nulls.first().map(|_| ("nullable".into(), true.into())));
-        Ok(node.and(choices.into_iter().reduce(Node::or).unwrap_or_default()))
+        Ok(node)
     }
 
     fn own(&mut self, schema: &'a Json, depth: usize, nesting: usize) -> Result<Node> {

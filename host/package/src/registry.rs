@@ -113,16 +113,18 @@ impl Release {
     /// Writes the version beside `out` and then moves it in, so that a killed release leaves no part of one.
     pub fn publish(&self, out: &Path, signature: Signature) -> Result<()> {
         let out = std::path::absolute(out)?;
-        let above = out.parent().unwrap_or(&out);
-        std::fs::create_dir_all(above)?;
-        let staging = tempfile::Builder::new()
-            .prefix(".tfwasm-release")
-            .tempdir_in(above)
-            .with_context(|| format!("cannot write in {}", above.display()))?;
-        let (staged, folder) = (staging.path().join("version"), self.folder(&out));
-        self.files(signature).iter().try_for_each(|(name, bytes)| files::replace(&staged.join(name), bytes))?;
-        std::fs::create_dir_all(folder.parent().unwrap_or(&folder))?;
-        std::fs::rename(staged, &folder).with_context(|| format!("cannot write {}", folder.display()))
+        let (all, folder) = (self.files(signature), self.folder(&out));
+        let staged_in = |place: &Path| {
+            std::fs::create_dir_all(place)?;
+            let staging = tempfile::Builder::new().prefix(".tfwasm-release").tempdir_in(place)?;
+            let staged = staging.path().join("version");
+            all.iter().try_for_each(|(name, bytes)| files::replace(&staged.join(name), bytes))?;
+            std::fs::create_dir_all(folder.parent().unwrap_or(&folder))?;
+            anyhow::Ok(std::fs::rename(staged, &folder)?)
+        };
+        // A web root or a volume may be all that its user can write, or on a file system of its own.
+        let moved = staged_in(out.parent().unwrap_or(&out)).or_else(|_| staged_in(&out));
+        moved.with_context(|| format!("cannot write {}", folder.display()))
     }
 
     /// Lists every version that the folder has.

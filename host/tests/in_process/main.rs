@@ -2,5 +2,6 @@
 
 mod matching;
 mod network;
+mod shared_secrets;
 mod sweep;
 mod version5;

@@ -74,13 +74,54 @@ pub fn search(mapping: &Mapping, call: &Call, names: &[String], object: &Value) 
     let in_request = |name: &str| call.request.path.names().any(|named| named == name);
     let members: Vec<_> =
         names.iter().filter(|name| !in_request(name)).filter_map(|name| mapping.member(name)).collect();
-    request(mapping, &call.request, Names::of(object))?.first(paging(call), |element: &Json| {
+    let is_it = |element: &Json| {
         members.iter().all(|member| {
             let found = pointer::text(&pointer::get(element, &member.read_at()));
             found
                 .zip(object[member.name].as_text())
                 .is_some_and(|(found, known)| crate::spelling::is_same(member.field, &known, &found))
         })
+    };
+    let request = request(mapping, &call.request, Names::of(object))?;
+    if call.paging.is_some() {
+        return request.first(paging(call), is_it);
+    }
+    let response = request.ok()?;
+    let reply = json_of(&response)?;
+    let elements = match pointer::get(&reply, &call.reply) {
+        Json::Array(elements) => elements,
+        Json::Null => Vec::new(),
+        _ => bail!("the reply to \"{}\" has no list at {:?}. Correct `reply` in the mapping", call.request, call.reply),
+    };
+    let has_next_header = response.header("link").is_some_and(|links| links.contains("next"))
+        || ["next-page", "x-next-page"].iter().any(|name| response.header(name).is_some_and(|next| !next.is_empty()));
+    let has_more = has_next_header || tells_of_more(&reply, elements.len());
+    let found = elements.into_iter().find(is_it);
+    if found.is_none() && has_more {
+        bail!(
+            "\"{}\" has more pages, and the object is not on the first. Give it `paging` in the mapping",
+            call.request
+        );
+    }
+    Ok(found)
+}
+
+/// Whether what lies around a list of this length says that it goes on.
+fn tells_of_more(reply: &Json, length: usize) -> bool {
+    reply.as_object().into_iter().flatten().any(|(name, value)| {
+        let name = name.to_lowercase().replace(['_', '-', '@'], "");
+        match value {
+            Json::Object(_) => name == "next" || tells_of_more(value, length),
+            Json::Bool(is_so) => *is_so && ["more", "next", "truncated"].iter().any(|word| name.contains(word)),
+            Json::String(text) => !text.is_empty() && (name.starts_with("next") || name.ends_with("nextlink")),
+            Json::Number(number) => {
+                let is_total = ["total", "count", "totalcount", "totalitems", "totalresults"].contains(&name.as_str());
+                number
+                    .as_u64()
+                    .is_some_and(|number| is_total && number > length as u64 || name.starts_with("next") && number > 0)
+            }
+            _ => false,
+        }
     })
 }
 

@@ -132,6 +132,7 @@ def test_a_shared_cache_an_exact_pin_and_another_platforms_hash_all_hold(module,
     in_space(space, "adopt", "null").ok()
     foreign = "h1:" + "A" * 43 + "="
     (space.folder / FILE).write_text(f'{(space.folder / FILE).read_text()}darwin_arm64 = "{foreign}"\n')
+    (space.folder / LOCK).write_text((space.folder / LOCK).read_text().replace('"h1:', f'"{foreign}",\n    "h1:', 1))
     in_space(space, "sync").ok()
     space.run("init", "-upgrade").ok()
     assert runs_tfwasm(space) and foreign in (space.folder / LOCK).read_text()
@@ -188,6 +189,30 @@ def test_a_file_that_cannot_be_trusted_is_refused_by_name(module, old, new, said
     assert runs_tfwasm(space)
 
 
+def test_the_file_cannot_add_a_hash_to_the_lock_file(module):
+    space = module()
+    in_space(space, "adopt", "null").ok()
+    lock, text = (space.folder / LOCK).read_text(), (space.folder / FILE).read_text()
+    (space.folder / FILE).write_text(f'{text}darwin_arm64 = "h1:{"A" * 43}="\n')
+    in_space(space, "sync").ok()
+    assert (space.folder / LOCK).read_text() == lock and (space.folder / FILE).read_text() == text
+
+
+def test_sync_follows_no_link_out_of_the_module(module, tmp_path):
+    space = module()
+    in_space(space, "adopt", "null").ok()
+    clone = cloned(space, tmp_path / "clone")
+    (outside := tmp_path / "outside").write_text("theirs")
+    for folder in ("tfwasm-native", "tfwasm/adopted"):
+        (clone.folder / ".terraform" / folder).mkdir(parents=True)
+    (clone.folder / ".terraform/tfwasm-native/.gitignore").symlink_to(outside)
+    (link := clone.folder / ".terraform/tfwasm/adopted/null").symlink_to(tmp_path)
+    in_space(clone, "sync").fails("is a link")
+    link.unlink()
+    in_space(clone, "sync").ok()
+    assert outside.read_text() == "theirs"
+
+
 def test_sync_runs_no_program_that_the_lock_file_does_not_vouch_for(module, tmp_path):
     space = module()
     in_space(space, "adopt", "null").ok()
@@ -205,7 +230,7 @@ def test_each_command_can_be_killed_at_each_of_its_steps_and_run_again(module, t
     lock = (space.folder / LOCK).read_bytes()
     # It kills its caller in place of its Nth run.
     (cli := tmp_path / "killer").write_text(
-        f'#!/bin/sh\necho >>{tmp_path}/runs\n'
+        f"#!/bin/sh\necho >>{tmp_path}/runs\n"
         f'[ "$(wc -l <{tmp_path}/runs)" -ne "$N" ] || kill -9 $PPID\nexec terraform "$@"\n'
     )
     cli.chmod(0o755)

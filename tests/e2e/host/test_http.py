@@ -56,7 +56,7 @@ def reading(provider="", **request):
 
 def echo_all(request, _):
     if request.path == "/oauth/token":
-        return reply(200, {"access_token": f"issued-{SECRET}", "token_type": "Bearer", "expires_in": 3600})
+        return reply(200, {"access_token": f"issued-{SECRET}", "token_type": "Bearer", "expires_in": "3600"})
     return reply(200, {"target": request.target, "header": request.headers.get("authorization")})
 
 

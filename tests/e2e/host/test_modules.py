@@ -1,5 +1,6 @@
 """A module's own tests, with native providers recorded and replayed."""
 
+import base64
 import json
 import shutil
 
@@ -57,12 +58,12 @@ def failed(run, *phrases):
 
 @pytest.fixture
 def recorded(probe, officials):
-    def make(cli="terraform", config=MODULE, test=FIRST + GROW):
+    def make(cli="terraform", config=MODULE, test=FIRST + GROW, **variables):
         space = probe(config, cli, online=False, mirror=officials, header=requiring("null", "random"))
         write_test(space, test)
         lock = (space.folder / ".terraform.lock.hcl").read_bytes()
         data = sorted((space.folder / ".terraform").rglob("*"))
-        in_space(space, "test", "--module", "--record", "--cli", cli).ok()
+        in_space(space, "test", "--module", "--record", "--cli", cli, **variables).ok()
         assert (space.folder / ".terraform.lock.hcl").read_bytes() == lock
         assert sorted((space.folder / ".terraform").rglob("*")) == data
         shutil.rmtree(space.folder / ".terraform")
@@ -114,6 +115,31 @@ def test_a_real_change_fails_by_name_and_so_does_a_teardown(recorded, cli):
     failed(replay(space), "delete null_resource")
 
 
+def test_a_resource_that_is_removed_fails(recorded):
+    space = recorded(config=MODULE + 'resource "random_pet" "spare" {}\n')
+    space.write(MODULE)
+    failed(replay(space), "no longer does all that was recorded", "create random_pet")
+
+
+def test_an_id_that_reaches_a_sensitive_attribute_is_hidden_and_still_compared(recorded):
+    config = """
+    variable "size" { default = 1 }
+    resource "random_pet" "made" { length = 4 }
+    resource "random_id" "user" {
+      byte_length = var.size
+      keepers     = { of = random_pet.made.id }
+    }
+    resource "random_bytes" "hiding" {
+      length  = 1
+      keepers = { hidden = random_pet.made.id }
+    }"""
+    space = recorded(config=config, test=AGAIN + GROW, TFWASM_REDACT="random_bytes.keepers")
+    assert '"of": "__hidden_id_1__"' in (space.folder / "tests/cassettes/main/random.json").read_text()
+    replay(space).ok()
+    space.write(config.replace("of = random_pet.made.id", 'of = "another-name"'))
+    failed(replay(space), "random_id.user", "differs in `keepers`")
+
+
 def test_no_secret_is_in_a_cassette(recorded, tmp_path):
     config = f"""
     variable "secret" {{ sensitive = true }}
@@ -137,6 +163,27 @@ def test_no_secret_is_in_a_cassette(recorded, tmp_path):
     kept = "".join(each.read_text() for each in (space.folder / "tests/cassettes").rglob("*.json"))
     assert len(secrets) == 3 and "password=__secret_" in kept
     assert not [each for each in [*secrets, PLANTED] if json.dumps(each)[1:-1] in kept]
+    replay(space).ok()
+
+
+def test_a_credential_is_hidden_where_it_is_encoded(probe, officials):
+    config = f'resource "null_resource" "it" {{ triggers = {{ script = base64encode("key={PLANTED}") }} }}'
+    space = probe(config, online=False, mirror=officials, header=requiring("null"))
+    write_test(space, AGAIN)
+
+    in_space(space, "test", "--module", "--record", NULL_TOKEN=PLANTED).ok()
+
+    operations = json.loads((space.folder / "tests/cassettes/main/null.json").read_text())["operations"]
+    [create] = [each for each in operations if each["kind"] == "create"]
+    assert base64.b64decode(create["inputs"]["config"]["triggers"]["script"]) == b"key=__secret_1__"
+
+
+@pytest.mark.parametrize(("cli", "ending"), [("terraform", "tofutest"), ("tofu", "tftest")])
+def test_each_cli_runs_its_own_of_two_files_with_one_name(recorded, cli, ending):
+    space = recorded(cli, test=FIRST)
+    shutil.copy(space.folder / "tests/main.tftest.hcl", space.folder / "tests/main.tofutest.hcl")
+    (space.folder / f"tests/main.{ending}.hcl").write_text(FIRST.replace('== "a-', '== "wrong-'))
+
     replay(space).ok()
 
 

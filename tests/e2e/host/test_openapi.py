@@ -15,6 +15,7 @@ from e2e.host.support import tfwasm
 from tasks.terraform import ROOT, Workspace, install
 
 STEMS = ["key", "shelf", "shelf_item"]
+GONE_IF_FORBIDDEN = '\nread = { request = "GET /shelves/{shelf_id}/items/{id}", gone = { status = 403, body = "x" } }'
 HEADER = 'terraform {\n required_providers {\n {0} = { source = "tfwasm.local/tfwasm/{0}" }\n }\n}\n'
 
 
@@ -127,6 +128,102 @@ def test_a_document_as_windows_saves_it_gives_the_same_provider(project, tmp_pat
     assert (other / "shop/generated.json").read_bytes() == (project / "generated.json").read_bytes()
 
 
+def thing_of(tmp_path, document):
+    (tmp_path / "api.yaml").write_text(document)
+    tfwasm("new", "odd", "--openapi", "api.yaml", cwd=tmp_path).ok()
+    return mapping(tmp_path / "odd", "thing")
+
+
+def test_compositions_conflict_only_within_one_choice_and_odd_spellings_are_read(tmp_path):
+    made = thing_of(
+        tmp_path,
+        """
+openapi: 3.1.0
+paths:
+  /things:
+    parameters: [{name: site, in: query, required: true, schema: {type: string}}]
+    post:
+      parameters: [{name: site, in: query, schema: {type: string}}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/x/a+%7Bb%7D"}}}}
+      responses: &replies {200: {content: {application/json: {schema: {$ref: "#/x/a+%7Bb%7D"}}}}}
+  /things/{id}: {get: {responses: *replies}, delete: {responses: {204: {}}}}
+x:
+  nothing: {enum: [null]}
+  a+{b}:
+    properties:
+      id: {type: integer, readOnly: true, minimum: -9223372036854776000}
+      size: {oneOf: [{type: string, enum: [s, m]}, {$ref: "#/x/nothing"}]}
+    anyOf: [{properties: {email: &text {type: string}}}, {properties: {phone: *text}}]
+    allOf:
+      - oneOf: [{properties: {a: *text}}, {properties: {b: *text}}]
+      - oneOf: [{properties: {c: *text}}, {properties: {d: *text}}]
+""",
+    )
+
+    conflicts = {name: each["conflicts_with"] for name, each in made["attributes"].items() if "conflicts_with" in each}
+    assert conflicts == {"a": ["b"], "b": ["a"], "c": ["d"], "d": ["c"]}
+    assert made["attributes"]["size"]["one_of"] == ["s", "m"] and "site" not in made["attributes"]
+
+
+def test_a_wrapper_that_bodies_and_replies_share_is_taken_off_both(tmp_path):
+    made = thing_of(
+        tmp_path,
+        """
+swagger: "2.0"
+host: test.example
+schemes: [http]
+paths:
+  /things:
+    post:
+      parameters:
+        - name: body
+          in: body
+          schema: &thing {properties: {data: {properties: {size: {type: integer}}}, extra: {type: string}}}
+      responses: &replies {200: {schema: *thing}}
+  /things/{id}: {get: {responses: *replies}, delete: {responses: {204: {}}}}
+""",
+    )
+
+    assert (made["create"]["wrap"], made["read"]["reply"]) == ("/data", "/data")
+    assert made["attributes"].keys() == {"id", "size"} and "unreturned" not in made["attributes"]["size"]
+    assert "https://test.example" not in (tmp_path / "odd/tfwasm.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("around", "headers"),
+    [({"has_more": True}, {}), ({"meta": {"total": 3}}, {}), ({}, {"Next-Page": "http://shop/api/keys?token=a"})],
+)
+def test_an_object_is_not_gone_for_being_past_a_page_that_the_mapping_does_not_know(project, shop, around, headers):
+    file = project / "mappings/key.toml"
+    file.write_text(file.read_text().replace('request = "GET /keys"', 'request = "GET /keys", reply = "/keys"'))
+    keys = shop.state["keys"]
+    shop.fault = lambda sent, forward: reply(200, {"keys": [*keys.values()]}) if sent.method == "GET" else forward(sent)
+    space = space_of(project, shop, 'resource "shop_key" "it" { name = "mine" }')
+    space.converge()
+
+    shop.fault = lambda *_: reply(200, {"keys": [], **around}, headers)
+
+    space.run("plan").fails("has more pages", "`paging`")
+
+
+def test_swaggers_content_type_is_kept(tmp_path):
+    made = thing_of(
+        tmp_path,
+        """
+swagger: "2.0"
+consumes: [application/vnd.odd+json]
+paths:
+  /things:
+    post:
+      parameters: [{name: body, in: body, schema: &thing {properties: {id: {type: integer}, name: {type: string}}}}]
+      responses: &replies {200: {schema: *thing}}
+  /things/{id}: {get: {responses: *replies}, delete: {responses: {204: {}}}}
+""",
+    )
+
+    assert "application/vnd.odd+json" in str(made["create"])
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -152,6 +249,7 @@ def test_what_is_no_document_is_refused_and_nothing_is_written(tmp_path, text, s
         ("\nunit = {", "\nunit = { replaec = true,", "unknown option `replaec`"),
         ("items/{id}", "items/{di}", "has {di}"),
         ("\nupdate = ", "\n# update = ", "no step of `update` sends"),
+        ('\nread = "GET /shelves/{shelf_id}/items/{id}"', GONE_IF_FORBIDDEN, "a live object may get too"),
         ("format = 1", "format = 9", "upgrade tfwasm"),
     ],
 )

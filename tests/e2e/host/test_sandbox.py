@@ -28,6 +28,7 @@ MISCHIEF = {
     "many_diagnostics": "limit of 100 diagnostics",
     "many_requests": "limit of 10000 requests",
     "huge_request": "request is larger than the limit of 16 MiB",
+    "huge_path": "larger than the limit of 64 KiB",
     "huge_response": "response is larger than the limit of 16 MiB",
     "endless_download": "limit of 512 MiB",
     "cyclic_value": "not a tree",

@@ -29,6 +29,18 @@ def finds_fault(run, *phrases):
     assert run.code == 3 and all(phrase in run.text for phrase in phrases), run.out + run.err
 
 
+def test_a_scenario_that_was_edited_after_its_recording_is_replayed_through_terraform(built, tmp_path):
+    scenario = record(built, tmp_path / "thing", built.faulty, things(["one"], colour="red"), CREATE + DESTROY)
+    config = (scenario / "main.tf").read_text()
+
+    (scenario / "main.tf").write_text(config.replace("\n", "\r\n"))
+    assert "operations" in built.run("test", scenario).ok().out
+    (scenario / "main.tf").write_text(f"# A comment\n{config}")
+    assert "commands" in built.run("test", scenario).ok().out
+    (scenario / "main.tf").write_text(config.replace('"red"', '"blue"'))
+    finds_fault(built.run("test", scenario), "edited since it was recorded", "`colour`")
+
+
 def test_a_replay_fails_on_a_different_missing_or_unused_exchange(built, tmp_path):
     scenario = record(built, tmp_path / "thing", built.faulty, things(["one"], colour="red"), CREATE + DESTROY)
     file = scenario / "cassettes/create/probe.json"

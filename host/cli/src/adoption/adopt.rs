@@ -110,12 +110,13 @@ impl Adoption {
                 say!("tfwasm now replaces {source} {version}, and serves all {} types in use.", used.len())
             }
             Routes::Overlay(_) => say!(
-                "tfwasm is now an overlay on {source} {version}, and serves {} of the {} types in use.",
+                "tfwasm is now an overlay on {source} {version}, and serves {} of the {} types in use: {}.",
                 routed.len(),
-                used.len()
+                used.len(),
+                tfwasm_core::text::quoted(&routed, ", ")
             ),
         }
-        say!("Both plans have the same {} changes.", theirs.changes());
+        say!("Both plans are the same. Changes in each: {}.", theirs.changes());
         say!(
             "Commit {} and {}. Others then run `tfwasm sync`, and `tfwasm leave {name}` undoes this.",
             file::NAME,

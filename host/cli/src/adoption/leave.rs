@@ -49,7 +49,7 @@ impl Adoption {
         self.file.providers.remove(name);
         self.file.save(&self.module.folder)?;
         say!(
-            "{} {} is the original again. Commit {} and the change to {}.",
+            "{} {} is the original again. Commit {}, and that it has gone from {}.",
             adopted.source,
             native.version,
             lock_file::NAME,

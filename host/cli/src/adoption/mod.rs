@@ -46,6 +46,7 @@ struct Made {
 impl Adoption {
     pub fn open(cli: Option<String>, bundle: Bundle) -> Result<Adoption> {
         let module = Module::at(Path::new("."), cli)?;
+        slot::refuse_links(&module)?;
         Ok(Adoption { _lock: mirror::lock(&module.folder)?, file: AdoptionFile::read(&module.folder)?, module, bundle })
     }
 
@@ -81,6 +82,9 @@ impl Adoption {
         let (name, mut lock, hash) = (&native.address.name, self.lock_file()?, lock_hash(&made.files));
         let earlier = self.file.providers.get(name).filter(|earlier| earlier.version == native.version);
         let mut packages = earlier.map(|earlier| earlier.packages.clone()).unwrap_or_default();
+        // The file alone must never add a hash to the lock file.
+        let entry = lock.entries().into_iter().find(|locked| locked.address.source() == native.address.source());
+        packages.retain(|_, hash| entry.as_ref().is_some_and(|locked| locked.hashes.contains(hash)));
         let replaced = packages.insert(platform(), hash.clone());
         let wanted =
             Locked { hashes: native.hashes.iter().chain(packages.values()).cloned().collect(), ..native.clone() };

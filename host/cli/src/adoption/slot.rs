@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tfwasm_package::layout::{self, Files};
 use tfwasm_package::network_mirror::lock_hash_of;
 use tfwasm_system::{files, unix};
@@ -20,6 +20,20 @@ pub struct Slot {
 
 pub fn own_folders(module: &Module) -> PathBuf {
     module.data.join("tfwasm/adopted")
+}
+
+/// A link that came with a checkout would lead what is written and removed here out of the module.
+pub fn refuse_links(module: &Module) -> Result<()> {
+    let of_providers = own_folders(module).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let fixed = [module.data.join("tfwasm"), module.data.join("tfwasm-native"), own_folders(module)];
+    for folder in fixed.into_iter().chain(of_providers) {
+        ensure!(
+            !folder.is_symlink(),
+            "{} is a link, and must be a folder of tfwasm's own. Remove it",
+            folder.display()
+        );
+    }
+    Ok(())
 }
 
 fn remove(path: &Path) {

@@ -4,6 +4,7 @@ use tfwasm_package::Source;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use tfwasm_manifest::Batch;
 use tfwasm_package::{Package, layout};
 use tfwasm_protocol::overrides::Overrides;
 
@@ -59,6 +60,10 @@ struct TypeView {
     sha256: String,
 }
 
+fn shared_requests(rule: &Batch) -> impl Iterator<Item = String> {
+    rule.list.iter().chain(&rule.many).map(|request| format!("{} from {request}", rule.operation))
+}
+
 fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView> {
     let manifest = &package.manifest;
     let mut types = BTreeMap::new();
@@ -100,7 +105,7 @@ fn view(package: &Package, overrides: Option<&Overrides>) -> Result<ProviderView
                         url: service.url.clone(),
                         url_from: service.url_from.clone(),
                         base_path: service.base_path.clone(),
-                        batched: service.batch.iter().map(|rule| rule.operation.clone()).collect(),
+                        batched: service.batch.iter().flat_map(shared_requests).collect(),
                     },
                 )
             })
@@ -144,10 +149,11 @@ fn print(provider: &ProviderView, shows_native: bool) {
     );
     say!("\nServices");
     for (name, ServiceView { url, url_from, base_path, batched }) in &provider.services {
-        let replaced = if url_from.is_empty() { String::new() } else { format!(", or {}", url_from.join(", ")) };
+        let mut places = Vec::from_iter(url.iter().chain(url_from).map(String::as_str));
+        places.extend(places.is_empty().then_some("the address that authentication gives"));
         let below = if base_path.is_empty() { String::new() } else { format!("; below {base_path}") };
-        say!("  {name}: {}{replaced}{below}", url.as_deref().unwrap_or("the address that authentication gives"));
-        batched.iter().for_each(|read| say!("    a refresh may list or merge: {read}"));
+        say!("  {name}: {}{below}", places.join(", or "));
+        batched.iter().for_each(|read| say!("    a refresh may answer {read}"));
     }
     for (name, services) in &provider.plugins {
         say!("\nThe plugin {name} may ask");

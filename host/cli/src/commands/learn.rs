@@ -67,9 +67,11 @@ impl Learn {
             match failure {
                 Some(cause) => status(false, "not proved", &format!("{type_name:width$}  {cause}")),
                 None if unconfirmed.is_empty() => status(true, "proved    ", type_name),
-                None => {
-                    status(true, "proved    ", &format!("{type_name:width$}  but not its {}", unconfirmed.join(", ")))
-                }
+                None => status(
+                    true,
+                    "proved    ",
+                    &format!("{type_name:width$}  but no read shows its {}", unconfirmed.join(", ")),
+                ),
             }
         }
         say!(

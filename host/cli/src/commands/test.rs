@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tfwasm_lifecycle::journal::Journal;
 use tfwasm_lifecycle::{Options, Provider};
 
@@ -57,27 +57,32 @@ impl Test {
             let source = crate::compile::fresh_source(&name, bundle)?;
             let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
             let provider = Arc::new(Provider::new(package, Options::default(), Journal::default()));
-            let driver = if self.terraform || self.record {
+            let is_changed = |scenario: &Scenario| scenario.has_changed().unwrap_or(true);
+            let driver = if self.terraform || self.record || scenarios.iter().any(is_changed) {
                 Some(Driver::new(self.cli.as_deref().unwrap_or("terraform"), &source).await?)
             } else {
                 None
             };
             for scenario in scenarios {
                 let (began, folder) = (Instant::now(), scenario.folder.display());
-                let run = async {
-                    let cassettes = scenario.cassette_folder();
-                    match &driver {
-                        Some(driver) if self.record => scenario::record(driver, &provider, &scenario).await?,
-                        Some(driver) => driver.run(&scenario, Purpose::Replay, &cassettes)?,
-                        None => {
-                            return Ok(format!(
-                                "{} operations",
-                                scenario::replay(&provider, &scenario, &cassettes).await?
-                            ));
+                let run =
+                    async {
+                        let cassettes = scenario.cassette_folder();
+                        match &driver {
+                            Some(driver) if self.record => scenario::record(driver, &provider, &scenario).await?,
+                            Some(driver) if self.terraform => driver.run(&scenario, Purpose::Replay, &cassettes)?,
+                            Some(driver) if scenario.has_changed()? => driver
+                                .run(&scenario, Purpose::Replay, &cassettes)
+                                .context("it has been edited since it was recorded, so Terraform replays it")?,
+                            _ => {
+                                return Ok(format!(
+                                    "{} operations",
+                                    scenario::replay(&provider, &scenario, &cassettes).await?
+                                ));
+                            }
                         }
-                    }
-                    anyhow::Ok(format!("{} commands", scenario.cassette_names()?.len()))
-                };
+                        anyhow::Ok(format!("{} commands", scenario.cassette_names()?.len()))
+                    };
                 match with_progress(folder.to_string(), run).await {
                     Ok(work) => {
                         passed += 1;

@@ -11,7 +11,17 @@ use tfwasm_system::files;
 
 use super::Module;
 
-const ENDINGS: [&str; 7] = [".tf", ".tofu", ".tftest.hcl", ".tofutest.hcl", ".tfquery.hcl", ".tf.json", ".tftest.json"];
+const ENDINGS: [&str; 9] = [
+    ".tf",
+    ".tofu",
+    ".tftest.hcl",
+    ".tofutest.hcl",
+    ".tfquery.hcl",
+    ".tf.json",
+    ".tofu.json",
+    ".tftest.json",
+    ".tofutest.json",
+];
 const BLOCKS: [(&str, TypeKind); 5] = [
     ("resource", TypeKind::Resource),
     ("data", TypeKind::DataSource),

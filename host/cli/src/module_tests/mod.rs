@@ -3,12 +3,15 @@
 mod providers;
 mod report;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use tfwasm_core::text::quoted;
 use tfwasm_package::Bundle;
 use tfwasm_package::mirror::Mirror;
+use tfwasm_runner::cassette::{self, Cassette};
 
 use self::providers::Providers;
 use self::report::Report;
@@ -19,6 +22,8 @@ use crate::output::{say, status, with_progress};
 
 const TESTS: &str = "tests";
 const CASSETTES: &str = "tests/cassettes";
+const PLACEHOLDERS: &str = "A cassette has text such as __secret_1__ or __hidden_id_1__ for every value that reaches a \
+                            sensitive attribute, so a test can compare such a value only with itself.\n";
 const ENDINGS: [&str; 4] = [".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json"];
 
 pub struct ModuleTests {
@@ -50,6 +55,14 @@ impl ModuleTests {
                 .map(move |entry| Path::new(place).join(entry.file_name()))
         };
         let mut files: Vec<PathBuf> = listed("").chain(listed(TESTS)).filter(|file| stem(file).is_some()).collect();
+        // Only OpenTofu reads a `.tofutest` file, and then not the `.tftest` one of that name.
+        let is_tofu = Path::new(&module.cli).file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
+        files.retain(|file| {
+            let name = file.to_string_lossy();
+            let has_twin =
+                name.contains(".tftest.") && module.folder.join(name.replace(".tftest.", ".tofutest.")).exists();
+            if is_tofu { !has_twin } else { !name.contains(".tofutest.") }
+        });
         files.sort_by(|one, other| stem(one).cmp(&stem(other)));
         if let Some([one, other]) = files.array_windows().find(|[one, other]| stem(one) == stem(other)) {
             anyhow::bail!("{} and {} would share a cassette. Rename one", one.display(), other.display());
@@ -91,11 +104,8 @@ impl ModuleTests {
             match with_progress(file.display().to_string(), run).await {
                 Ok(runs) => {
                     passed += 1;
-                    status(
-                        true,
-                        "ok",
-                        &format!("{} ({runs} runs, {} ms)", file.display(), began.elapsed().as_millis()),
-                    );
+                    let (plural, took) = (if runs == 1 { "" } else { "s" }, began.elapsed().as_millis());
+                    status(true, "ok", &format!("{} ({runs} run{plural}, {took} ms)", file.display()));
                 }
                 Err(cause) => status(false, "FAIL", &format!("{}: {cause:#}", file.display())),
             }
@@ -170,9 +180,32 @@ async fn test(
 async fn replay(shadow: &Shadow, file: &Path, cassette: &Path, arguments: &[String]) -> Result<usize> {
     let remedy = format!("tfwasm test --module --record {}", file.display());
     ensure!(cassette.is_dir(), "it has no cassette yet. Run: {remedy}");
+    let data = shadow.module.data.join("tfwasm");
+    // What the replay of an earlier file has used.
+    let _ = std::fs::remove_dir_all(data.join("replay"));
     let replayed = test(shadow, file, ("TFWASM_REPLAY", cassette), arguments).await;
-    replayed
-        .map_err(|cause| anyhow::anyhow!("{cause:#}\n\nIf the module is meant to do something else now, run: {remedy}"))
+    replayed.and_then(|runs| refuse_unused_writes(&data, cassette).map(|()| runs)).map_err(|cause| {
+        let said = format!("{cause:#}");
+        let hint = if said.contains("\"__secret_") || said.contains("__hidden_id_") { PLACEHOLDERS } else { "" };
+        anyhow::anyhow!(
+            "{said}
+
+{hint}If the module is meant to do something else now, run: {remedy}"
+        )
+    })
+}
+
+/// A resource that has been removed asks for nothing, so no provider can object.
+fn refuse_unused_writes(data: &Path, folder: &Path) -> Result<()> {
+    let mut unused = BTreeSet::new();
+    for file in folder.read_dir()?.flatten().map(|entry| entry.file_name()) {
+        let Some(provider) = file.to_str().and_then(|name| name.strip_suffix(".json")) else { continue };
+        let recorded = Cassette::load(folder, provider)?;
+        let writes = cassette::unclaimed(data, provider, &recorded).into_iter().filter(|record| record.kind.is_write());
+        unused.extend(writes.map(|record| format!("{} {}", record.kind.verb(), record.type_name)));
+    }
+    ensure!(unused.is_empty(), "it no longer does all that was recorded: {}", quoted(unused, ", "));
+    Ok(())
 }
 
 /// The new cassette takes the old one's place only if the test passes.

@@ -3,6 +3,7 @@
 mod direct;
 mod record;
 mod rerecording;
+mod stamp;
 mod terraform;
 
 use std::collections::BTreeMap;

@@ -24,7 +24,8 @@ pub async fn record(driver: &Driver, provider: &Arc<Provider>, scenario: &Scenar
     if has_old {
         std::fs::rename(scenario.cassette_folder(), old)?;
     }
-    Ok(std::fs::rename(if is_merged { merged } else { fresh }, scenario.cassette_folder())?)
+    std::fs::rename(if is_merged { merged } else { fresh }, scenario.cassette_folder())?;
+    scenario.write_stamp()
 }
 
 fn merge(scenario: &Scenario, provider: &str, fresh: &Path, merged: &Path) -> Result<()> {

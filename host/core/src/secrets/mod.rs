@@ -23,6 +23,8 @@ pub struct Secrets {
     extra_fields: Vec<String>,
     /// Placeholders up to this number are in use already.
     taken: usize,
+    /// Secrets with the text that takes their place, which is no placeholder.
+    renamed: Vec<(String, String)>,
 }
 
 #[derive(Default)]
@@ -87,6 +89,10 @@ impl Secrets {
     /// For text that holds placeholders already, up to this number.
     pub fn numbered_after(taken: usize) -> Secrets {
         Secrets { taken, ..Secrets::default() }
+    }
+
+    pub fn renaming(self, renamed: Vec<(String, String)>) -> Secrets {
+        Secrets { renamed, ..self }
     }
 
     pub fn hides(&self, name: &str, attribute: &Attribute) -> bool {
@@ -174,6 +180,7 @@ impl Secrets {
             let mut secrets = Vec::from_iter(&*numbers);
             secrets.sort_by_key(|(_, number)| **number);
             let texts = secrets.into_iter().flat_map(|(secret, number)| spellings(secret, &placeholder(*number)));
+            let texts = texts.chain(self.renamed.iter().flat_map(|(secret, name)| spellings(secret, name)));
             let numerals = numerals.iter().filter(|_| reach == Reach::Message);
             let pairs = texts.chain(numerals.map(|numeral| (numeral.clone(), placeholder(0))));
             Table::new(pairs.collect(), reach).into()

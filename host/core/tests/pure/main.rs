@@ -2,6 +2,7 @@
 
 mod codecs;
 mod guards;
+mod import_ids;
 mod planning;
 mod secrets;
 mod values;

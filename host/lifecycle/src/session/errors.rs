@@ -33,6 +33,9 @@ impl Session {
                 without_repeat(&call.description, &failure.message)
             );
         }
+        if refused.is_some_and(|call| call.status == Some(401)) {
+            failure.message += "\n\nCheck the provider's credentials. `tfwasm inspect` says where they come from.";
+        }
         failure
     }
 

@@ -64,6 +64,11 @@ impl Session {
         );
         let is_too_large = requests.iter().any(|request| request.body.len() > limits::BODY_BYTES);
         ensure!(!is_too_large, "a request is larger than the limit of {} MiB", limits::BODY_BYTES >> 20);
+        ensure!(
+            requests.iter().all(|request| request.head_bytes() <= limits::HEAD_BYTES),
+            "a request's path, query and headers are larger than the limit of {} KiB",
+            limits::HEAD_BYTES >> 10
+        );
         let sending: Vec<_> = requests.into_iter().map(|request| self.send_and_follow(request)).collect();
         let sent: Vec<_> = futures::stream::iter(sending).buffered(limits::PARALLEL_REQUESTS).collect().await;
         let mut last_calls = Vec::new();
@@ -115,6 +120,14 @@ impl Session {
         Ok((answer, last))
     }
 
+    fn count_traffic(&self, bytes: usize) -> Result<(), Failure> {
+        if self.usage.traffic.add(bytes) > limits::TRAFFIC_BYTES {
+            let limit = limits::TRAFFIC_BYTES >> 20;
+            return Err(Failure::new(format!("The operation moved more than the limit of {limit} MiB.")));
+        }
+        Ok(())
+    }
+
     /// The outer error is for a request that the host itself refuses.
     async fn send(&self, request: &Request) -> Result<(Result<Response, Failure>, LastCall), Failure> {
         let online = self.reach()?;
@@ -122,6 +135,7 @@ impl Session {
         self.secrets.learn_fields(&service.secret_fields, &request.body);
         let query = request.query.iter().map(|(name, value)| (name, value));
         self.secrets.learn_pairs(&service.secret_fields, request.headers.iter().chain(query));
+        self.count_traffic(request.head_bytes() + request.body.len())?;
         let is_write = access != Access::Read;
         let is_first_write = is_write && !std::mem::replace(&mut self.progress.lock().has_written, true);
         if is_first_write {
@@ -149,11 +163,7 @@ impl Session {
         if is_write && may_have_acted(service.style, &answer) {
             self.progress.lock().accepted_write.get_or_insert_with(|| call.name());
         }
-        let moved = request.body.len() + answer.as_ref().map_or(0, |response| response.body.len());
-        if self.usage.traffic.add(moved) > limits::TRAFFIC_BYTES {
-            let limit = limits::TRAFFIC_BYTES >> 20;
-            return Err(Failure::new(format!("The operation moved more than the limit of {limit} MiB.")));
-        }
+        self.count_traffic(answer.as_ref().map_or(0, |response| response.body.len()))?;
         let last = match &answer {
             Ok(response) => LastCall { description: call.describe(response), status: Some(response.status), is_write },
             Err(failure) => LastCall { description: failure.message.clone(), status: None, is_write },

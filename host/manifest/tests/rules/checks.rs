@@ -35,3 +35,17 @@ fn a_mistake_in_a_manifest_is_refused_by_name() {
         assert!(refusal.contains(expected), "{wrong}: {refusal}");
     }
 }
+
+#[test]
+fn a_listing_must_name_the_parents_of_its_read_and_nothing_else() {
+    for (operation, list, expected) in [
+        ("GET /a/{parent}/b/{id}", "/b", "lacks {parent}"),
+        ("GET /a/{parent}/b/{id}", "/a/{parent}/b?c={other}", "has {other}"),
+        ("GET /a/{parent*}/b/{id}", "/a/{parent}/b", "cannot cover"),
+    ] {
+        let rule =
+            format!("[[services.rest.batch]]\noperation = {operation:?}\nid = ['id']\nkey = ['/id']\nlist = {list:?}");
+        let refusal = format!("{:#}", Manifest::parse(&format!("{MANIFEST}\n{rule}")).unwrap_err());
+        assert!(refusal.contains(expected), "{list}: {refusal}");
+    }
+}

@@ -65,7 +65,9 @@ pub async fn issue(transport: &Transport, request: reqwest::RequestBuilder, orig
     #[derive(Deserialize)]
     struct Reply {
         access_token: String,
-        expires_in: Option<u64>,
+        /// Some servers send it as text.
+        #[serde(default)]
+        expires_in: serde_json::Value,
     }
 
     let built = request.try_clone().context("the request cannot be repeated")?.build()?;
@@ -80,7 +82,8 @@ pub async fn issue(transport: &Transport, request: reqwest::RequestBuilder, orig
     let reply: Reply =
         serde_json::from_slice(&response.body).ok().with_context(|| format!("{url} answered with no token"))?;
     transport.conceal(&reply.access_token);
-    Ok(Issued { value: reply.access_token, lifetime: reply.expires_in.map(Duration::from_secs) })
+    let seconds = reply.expires_in.as_f64().or_else(|| reply.expires_in.as_str()?.parse().ok());
+    Ok(Issued { value: reply.access_token, lifetime: seconds.map(|seconds| Duration::from_secs(seconds as u64)) })
 }
 
 /// Signs a JWT that is good for an hour, adding `iat` and `exp`. The key is RSA in PKCS#1 or PKCS#8 PEM.

@@ -7,6 +7,7 @@ mod cut;
 mod scope;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
@@ -50,6 +51,21 @@ struct Kept {
     /// For each id that a listing showed, all those of its page. They are likely to be asked about next.
     neighbours: HashMap<String, Arc<Vec<String>>>,
     bytes: usize,
+}
+
+impl Kept {
+    /// None if it is new, and there is no room.
+    fn scope(&mut self, rule: &Batch, common: Request) -> Option<Arc<Scope>> {
+        let size = common.head_bytes() + common.body.len() + size_of::<Scope>();
+        match self.scopes.entry((rule.operation.clone(), common)) {
+            Entry::Occupied(known) => Some(known.get().clone()),
+            Entry::Vacant(_) if self.bytes + size > limits::KEPT_BYTES => None,
+            Entry::Vacant(place) => {
+                self.bytes += size;
+                Some(place.insert(Arc::default()).clone())
+            }
+        }
+    }
 }
 
 pub enum Answer {
@@ -133,7 +149,7 @@ impl Sharing {
     /// None if the read is to be sent by itself.
     async fn batched(&self, call: &Call<'_>, rule: &Batch, covered: &Covered, fetch: &dyn Fetch) -> Option<Answer> {
         let common = covered.request(rule.list.as_ref().or(rule.many.as_ref())?, []);
-        let scope = self.kept.lock().scopes.entry((rule.operation.clone(), common)).or_default().clone();
+        let scope = self.kept.lock().scope(rule, common)?;
         let (id, kept) = (&covered.id, || scope.state.lock().answer(&covered.id).map(Answer::Shared));
         if let Some(answer) = kept() {
             return Some(answer);

@@ -21,7 +21,7 @@ pub fn keep_native(native: &Path, sha256: &str, mirror: &Path) -> Result<PathBuf
         let kept = folder.join(sha256);
         if digest(&kept).ok().as_deref() != Some(sha256) {
             std::fs::create_dir_all(&folder)?;
-            std::fs::write(folder.join(".gitignore"), "*\n")?;
+            files::replace(&folder.join(".gitignore"), b"*\n")?;
             let staged = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
             std::fs::copy(native, &staged)?;
             std::fs::set_permissions(&staged, unix::Access::Program.permissions())?;

@@ -16,3 +16,4 @@ pub use player::{Player, unclaimed};
 pub use recorder::Recorder;
 pub use recording::Recording;
 pub use replay::Replay;
+pub use shared_secrets::SharedSecrets;

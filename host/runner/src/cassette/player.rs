@@ -187,7 +187,7 @@ impl Player {
         };
         let Some(([arguments, settings, _], nearest)) = compared.min_by_key(weight) else {
             return Failure::new(format!(
-                "{missing}, or none that is unused. Replay the command that was recorded, from the same state, or {RECORD_AGAIN}."
+                "{missing}, or none that is unused. If it is new, {RECORD_AGAIN}. Otherwise replay the command that was recorded, from the same state."
             ));
         };
         let mut told = format!("{missing} with these inputs.");
@@ -289,15 +289,17 @@ impl Loaded {
     /// Terraform's teardown reads nothing, so a further `run` reads a state that was recorded only as a result.
     fn as_last_seen(&self, is_native: bool, operation: &Operation) -> Option<Replay> {
         let prior = &operation.inputs.prior;
-        let gave_it = |record: &Record| {
+        let is_same = |one: &Value, other: &Value| one == other || one.is_empty() && other.is_empty();
+        let gave_it = |(position, record): (usize, &Record)| {
             (record.native, &record.type_name) == (is_native, &operation.type_name)
                 && matches!(record.kind, Kind::Create | Kind::Update | Kind::Read)
                 && record.result.error().is_none()
-                && record.inputs.settings == operation.inputs.settings
+                && is_same(&record.inputs.settings, &operation.inputs.settings)
                 && self.unified(record.state(), prior).is_some()
+                && self.is_claimed(position)
         };
         let unchanged = || Record { unchanged: true, ..Record::new(operation.clone(), Outcome::default()) };
-        (operation.kind == Kind::Read && self.records.iter().any(gave_it)).then(|| Replay::new(unchanged()))
+        (operation.kind == Kind::Read && self.records.iter().enumerate().any(gave_it)).then(|| Replay::new(unchanged()))
     }
 
     /// The nearest record that differs only in what one of the two leaves unset.

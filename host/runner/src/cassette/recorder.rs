@@ -50,7 +50,8 @@ impl Recorder {
             "fake" => Some(Origin::Fake),
             other => bail!("TFWASM_ORIGIN is {other:?}. Set it to live, emulator or fake."),
         };
-        let state = State { has_joined: false, written: Vec::new(), secrets: SharedSecrets::new(has_redacted_names) };
+        let state =
+            State { has_joined: false, written: Vec::new(), secrets: SharedSecrets::new(provider, has_redacted_names) };
         Ok(Recorder {
             folder: folder.into(),
             provider: provider.into(),
@@ -171,7 +172,8 @@ impl Recorder {
         let (mut lock, mut digests) = (self.lock()?, String::new());
         lock.read_to_string(&mut digests)?;
         let Cassette { operations, origin, .. } = Cassette::load(&self.folder, &self.provider)?;
-        let mut operations = state.secrets.redact(operations, digests.lines().skip(1).collect())?;
+        let (mut operations, lines) = state.secrets.redact(operations, digests.lines().skip(1).collect())?;
+        lock.write_all(lines.as_bytes())?;
         operations.sort_by(|one, other| (key(one), one.until).cmp(&(key(other), other.until)));
         operations.dedup_by(|later, earlier| {
             let is_same_read = later.kind.is_read()

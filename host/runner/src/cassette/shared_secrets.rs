@@ -1,16 +1,21 @@
 //! One operation's secret may turn up in another's replies, as when a list shows every object. So a cassette is redacted
 //! once more as a whole. A command's processes, of all providers, tell each other their secrets only as digests.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
+use base64::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+use tfwasm_core::operation::Kind;
 use tfwasm_core::secrets::{SHORT, Secrets};
-use tfwasm_model::Value;
 use tfwasm_system::{digest, terraform};
 
 use super::format::Record;
 
 pub struct SharedSecrets {
+    provider: String,
     known: BTreeSet<String>,
     /// A shorter one is likelier an ordinary word of another object than the same secret.
     shortest: usize,
@@ -41,8 +46,9 @@ fn occurrence<'a>(line: &'a str, texts: &'a BTreeSet<String>) -> Option<&'a str>
 }
 
 impl SharedSecrets {
-    pub fn new(has_redacted_names: bool) -> SharedSecrets {
-        SharedSecrets { known: BTreeSet::new(), shortest: if has_redacted_names { SHORT / 2 } else { SHORT } }
+    pub fn new(provider: &str, has_redacted_names: bool) -> SharedSecrets {
+        let shortest = if has_redacted_names { SHORT / 2 } else { SHORT };
+        SharedSecrets { provider: provider.into(), known: BTreeSet::new(), shortest }
     }
 
     /// Gives a line for each that is new.
@@ -54,19 +60,66 @@ impl SharedSecrets {
             .collect()
     }
 
-    /// Hides the secrets of this process, and of those that wrote the lines.
-    pub fn redact(&self, records: Vec<Record>, digests: HashSet<&str>) -> Result<Vec<Record>> {
-        if digests.is_empty() {
-            return Ok(records);
+    /// Hides the secrets of this process, and of those that wrote the lines. Gives further lines for later processes.
+    pub fn redact(&self, records: Vec<Record>, lines: HashSet<&str>) -> Result<(Vec<Record>, String)> {
+        let (mut texts, mut new_lines) = (BTreeSet::new(), String::new());
+        if lines.is_empty() {
+            return Ok((records, new_lines));
         }
-        let mut texts = BTreeSet::new();
-        records.iter().for_each(|record| collect_texts(record, &mut texts));
-        let of_others = digests.iter().filter_map(|line| occurrence(line, &texts)).map(String::from);
-        let all: BTreeSet<String> = of_others.chain(self.known.iter().cloned()).collect();
-        let secrets = Secrets::numbered_after(highest_placeholder(&serde_json::to_string(&records)?));
+        for record in &records {
+            texts.extend(texts_of(record)?);
+        }
+        let of_others = lines.iter().filter_map(|line| occurrence(line, &texts)).map(String::from);
+        let mut all: BTreeSet<String> = of_others.chain(self.known.iter().cloned()).collect();
+        // A placeholder matches anything. An id needs a name that matches only itself, and is the same in every record.
+        let mut names: HashMap<String, String> = lines
+            .iter()
+            .filter_map(|line| line.strip_prefix(&self.provider)?.strip_prefix(':')?.split_once('='))
+            .map(|(digest, name)| (digest.into(), name.into()))
+            .collect();
+        for record in &records {
+            for id in new_ids(record, &all)? {
+                let name = format!("__hidden_id_{}__", names.len() + 1);
+                if let Entry::Vacant(place) = names.entry(digest_of(&id)) {
+                    new_lines += &format!(
+                        "{}:{}={name}
+",
+                        self.provider,
+                        place.key()
+                    );
+                    place.insert(name);
+                }
+            }
+        }
+        let renamed: Vec<_> = all.iter().filter_map(|id| Some((id.clone(), names.remove(&digest_of(id))?))).collect();
+        renamed.iter().for_each(|(id, _)| _ = all.remove(id));
+        let secrets = Secrets::numbered_after(highest_placeholder(&serde_json::to_string(&records)?)).renaming(renamed);
         all.into_iter().for_each(|secret| secrets.learn(&secret.into()));
-        Ok(records.into_iter().map(|record| record.redacted(&secrets)).collect())
+        Ok((records.into_iter().map(|record| record.redacted(&secrets)).collect(), new_lines))
     }
+}
+
+/// The secrets that hold an id which the API chose in this create. No configuration can have those but by reference.
+fn new_ids(record: &Record, secrets: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+    let Some(id) = record.result.state["id"].as_str().filter(|_| record.kind == Kind::Create) else {
+        return Ok(BTreeSet::new());
+    };
+    let has_id = |texts: &BTreeSet<String>| texts.iter().any(|text| text.contains(id));
+    let (results, mut answered) = (texts_of(&record.result.state)?, BTreeSet::new());
+    let mut was_given = has_id(&texts_of(&record.inputs)?);
+    for exchange in &record.exchanges {
+        was_given |= has_id(&texts_of(&exchange.request)?) && !has_id(&answered);
+        answered.extend(texts_of(&exchange.response)?);
+    }
+    // A plugin makes the others again in a replay.
+    let is_new = |text: &String| !was_given && text.contains(id) && (record.native || answered.contains(text));
+    Ok(results.into_iter().filter(|text| secrets.contains(text) && is_new(text)).collect())
+}
+
+fn texts_of(part: &impl Serialize) -> Result<BTreeSet<String>> {
+    let mut texts = BTreeSet::new();
+    collect_texts(&serde_json::to_value(part)?, &mut texts);
+    Ok(texts)
 }
 
 fn highest_placeholder(text: &str) -> usize {
@@ -74,21 +127,25 @@ fn highest_placeholder(text: &str) -> usize {
     numbers.max().unwrap_or_default().into()
 }
 
-fn collect_texts(record: &Record, texts: &mut BTreeSet<String>) {
-    fn collect(value: &Value, texts: &mut BTreeSet<String>) {
-        texts.extend(value.as_str().map(String::from));
-        value.children().for_each(|child| collect(child, texts));
-    }
-    record.inputs.objects().into_iter().chain([&record.result.state]).for_each(|object| collect(object, texts));
-    texts.extend(record.result.diagnostics.iter().map(|found| found.detail.clone()));
-    for exchange in &record.exchanges {
-        collect(&exchange.request, texts);
-        let Some(answer) = &exchange.response else { continue };
-        collect(&answer.json, texts);
-        if let Ok(xml) = roxmltree::Document::parse(answer.text.trim_start()) {
-            texts.extend(
-                xml.descendants().filter(roxmltree::Node::is_text).filter_map(|node| Some(node.text()?.to_owned())),
-            );
+/// Every string of a record, with those inside XML and binary bodies.
+fn collect_texts(value: &Value, texts: &mut BTreeSet<String>) {
+    match value {
+        Value::String(text) => match roxmltree::Document::parse(text.trim_start()) {
+            Ok(xml) => {
+                for node in xml.descendants() {
+                    texts.extend(
+                        node.attributes().map(|attribute| attribute.value()).chain(node.text()).map(String::from),
+                    );
+                }
+            }
+            Err(_) => _ = texts.insert(text.clone()),
+        },
+        Value::Array(items) => items.iter().for_each(|item| collect_texts(item, texts)),
+        Value::Object(members) => {
+            let binary = value["base64"].as_str().and_then(|packed| BASE64_STANDARD.decode(packed).ok());
+            texts.extend(binary.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
+            members.values().for_each(|member| collect_texts(member, texts));
         }
+        _ => {}
     }
 }

@@ -58,6 +58,7 @@ fn exhaust(name: &str) -> Result<()> {
         "many_diagnostics" => (0..1000).for_each(|count| host::report(Severity::Warning, None, &count.to_string())),
         "many_requests" => drop(http::send_all(&vec![request("GET", "/echo"); 10_001])),
         "huge_request" => drop(fetch(&Request { body: vec![b'x'; 17 * MIB], ..request("POST", "/echo") })?),
+        "huge_path" => drop(fetch(&request("GET", &format!("/{}", "x".repeat(MIB))))?),
         "huge_response" => drop(fetch(&request("GET", &format!("/bytes/{}", 17 * MIB)))?),
         "endless_download" => loop {
             http::send(&request("GET", &format!("/bytes/{}", 16 * MIB)))?;
