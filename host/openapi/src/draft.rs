@@ -33,6 +33,16 @@ struct Shaped {
     content_type: String,
 }
 
+impl Shaped {
+    /// An update's body has the create's wrapper, even where the document does not say what that holds.
+    fn like(self, create: &Shaped) -> Shaped {
+        let wrapper = self.whole.members().iter().find(|(name, _)| pointer::of(name) == create.place);
+        let Some((_, inner)) = wrapper.filter(|_| self.place.is_empty()) else { return self };
+        let object = if inner.members().is_empty() { create.object.clone() } else { Some(inner.clone()) };
+        Shaped { place: create.place.clone(), object, ..self }
+    }
+}
+
 fn body(document: &Document, operation: Operation, noun: &str) -> Result<Shaped> {
     let Some((content_type, schema)) = document.body(operation)? else { return Ok(Shaped::default()) };
     let whole = Node::of(document, schema)?;
@@ -153,7 +163,7 @@ impl<'a> Draft<'a> {
         let noun = noun(family.delete.path);
         let (sent, made) = (body(document, family.create, &noun)?, reply(document, family.create, &noun)?);
         // Without its update, a type still works: every change replaces the object.
-        let update = family.update.and_then(|update| Some((update, body(document, update, &noun).ok()?)));
+        let update = family.update.and_then(|update| Some((update, body(document, update, &noun).ok()?.like(&sent))));
         let listing = family.list.map(|list| reply(document, list, &noun)).transpose()?.unwrap_or_default().whole;
         let (list_place, element) = calls::listed(&listing, &noun).unzip();
         let read = match family.read {

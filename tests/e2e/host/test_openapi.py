@@ -180,11 +180,14 @@ paths:
           in: body
           schema: &thing {properties: {data: {properties: {size: {type: integer}}}, extra: {type: string}}}
       responses: &replies {200: {schema: *thing}}
-  /things/{id}: {get: {responses: *replies}, delete: {responses: {204: {}}}}
+  /things/{id}:
+    get: {responses: *replies}
+    patch: {parameters: [{name: body, in: body, schema: {properties: {data: {}, extra: {}}}}], responses: *replies}
+    delete: {responses: {204: {}}}
 """,
     )
 
-    assert (made["create"]["wrap"], made["read"]["reply"]) == ("/data", "/data")
+    assert made["create"]["wrap"] == made["update"]["wrap"] == made["read"]["reply"] == "/data"
     assert made["attributes"].keys() == {"id", "size"} and "unreturned" not in made["attributes"]["size"]
     assert "https://test.example" not in (tmp_path / "odd/tfwasm.toml").read_text()
 

@@ -38,6 +38,8 @@ const SECTIONS: [(&str, &[&str]); 5] = [
 ];
 /// It follows whichever section comes last.
 const IDENTITY: &str = "An `import` block may give an `identity`";
+/// A function's signature has this, and follows its example if it has one.
+const RESULT: &str = ")` gives a value of the type ";
 
 /// A fenced block is one, whatever blank lines it has. A heading is one too, even with text right below it.
 fn paragraphs(page: &str) -> Vec<String> {
@@ -78,7 +80,7 @@ pub fn own_paragraphs(page: &str) -> Vec<(usize, String)> {
         is_in_own_section |= paragraph.starts_with("## ");
         let is_ours = SECTIONS[section].1.iter().any(|start| paragraph.starts_with(start))
             || section == 0 && description.contains(&paragraph);
-        if !paragraph.starts_with(IDENTITY) && (is_in_own_section || !is_ours) {
+        if !paragraph.starts_with(IDENTITY) && !paragraph.contains(RESULT) && (is_in_own_section || !is_ours) {
             found.push((section, paragraph));
         }
     }
