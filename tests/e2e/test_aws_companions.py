@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import clouds
 from e2e.aws_elb_kit import cloud_with_network, diagnostics
 
 BALANCER = "arn:aws:elasticloadbalancing:us-east-1:123456789012:loadbalancer/app/shop/1"
@@ -225,3 +226,25 @@ def test_what_cannot_be_honoured_is_refused_at_plan(stage):
     ]
     config = "".join(f'resource "{kind}" "case{n}" {{\n{body}\n}}\n' for n, (kind, body, _) in enumerate(cases))
     stage[1](config).run("validate").fails(*(phrase for *_, phrase in cases))
+
+
+def test_rules_that_moto_does_not_revoke_by_their_content_are_destroyed(workspace):
+    config = """
+    resource "aws_vpc" "it" { cidr_block = "10.0.0.0/16" }
+    resource "aws_security_group" "it" { vpc_id = aws_vpc.it.id }
+    resource "aws_security_group_rule" "it" {
+      for_each          = { ingress = null, egress = ["::/0"] }
+      security_group_id = aws_security_group.it.id
+      type              = each.key
+      protocol          = "-1"
+      from_port         = 0
+      to_port           = 0
+      description       = "Everything"
+      self              = each.value == null ? true : null
+      ipv6_cidr_blocks  = each.value
+    }"""
+    with clouds.load("aws") as moto:
+        space = workspace("aws", moto, config)
+        space.converge()
+        space.destroy().ok()
+        assert moto.objects() == []

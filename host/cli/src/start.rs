@@ -22,7 +22,13 @@ fn run(bundle: fn() -> Result<Bundle>) -> Result<ExitCode> {
     let is_provider = tfwasm_protocol::is_launched_by_terraform();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = if is_provider { cores.min(PROVIDER_THREADS) } else { cores };
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    // A child dies with the thread that started it, and Tokio would retire a worker that has blocked.
+    let for_good = std::time::Duration::from_secs(u32::MAX.into());
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_keep_alive(for_good)
+        .enable_all()
+        .build()?;
     let ended = if is_provider {
         runtime.block_on(tfwasm_protocol::serve())
     } else {

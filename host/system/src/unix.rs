@@ -108,7 +108,7 @@ impl Signals {
 pub fn die_with_us(command: &mut tokio::process::Command) {
     use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
     let us = getpid();
-    // The signal comes when the spawning thread ends; the runtime's workers last as long as the process.
+    // The signal comes when the spawning thread ends, so the runtime must keep its threads.
     // SAFETY: between fork and exec the closure makes two system calls, and neither allocates nor locks.
     unsafe {
         command.pre_exec(move || {

@@ -115,6 +115,19 @@ def test_a_real_change_fails_by_name_and_so_does_a_teardown(recorded, cli):
     failed(replay(space), "delete null_resource")
 
 
+def test_the_native_provider_outlives_a_long_pause(recorded):
+    config = """
+    resource "null_resource" "early" { count = 20 }
+    resource "terraform_data" "pause" {
+      depends_on = [null_resource.early]
+      provisioner "local-exec" { command = "sleep 12" }
+    }
+    resource "null_resource" "late" { depends_on = [terraform_data.pause] }"""
+    space = recorded(config=config, test=AGAIN)
+    operations = json.loads((space.folder / "tests/cassettes/main/null.json").read_text())["operations"]
+    assert [each["kind"] for each in operations].count("create") == 21
+
+
 def test_a_resource_that_is_removed_fails(recorded):
     space = recorded(config=MODULE + 'resource "random_pet" "spare" {}\n')
     space.write(MODULE)

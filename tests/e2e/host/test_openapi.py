@@ -199,7 +199,8 @@ paths:
 def test_an_object_is_not_gone_for_being_past_a_page_that_the_mapping_does_not_know(project, shop, around, headers):
     file = project / "mappings/key.toml"
     file.write_text(file.read_text().replace('request = "GET /keys"', 'request = "GET /keys", reply = "/keys"'))
-    keys = shop.state["keys"]
+    manifest, keys = project / "tfwasm.toml", shop.state["keys"]
+    manifest.write_text(manifest.read_text().replace("Bearer ", "Token "))
     shop.fault = lambda sent, forward: reply(200, {"keys": [*keys.values()]}) if sent.method == "GET" else forward(sent)
     space = space_of(project, shop, 'resource "shop_key" "it" { name = "mine" }')
     space.converge()

@@ -111,6 +111,21 @@ impl LegacyRulePlan {
         LegacyRuleKey { id: format!("sgrule-{}", crc32fast::hash((parts.join("-") + "-").as_bytes())) }
     }
 
+    /// A revoke by content may match nothing and still succeed, as moto's does for IPv6 and for a described group.
+    fn revoke_rest_by_id(&self, api: &Ec2) -> Result<()> {
+        let (group_id, direction, wanted) = (&self.security_group_id, self.direction(), self.permissions());
+        let listed = match api.call(RULE.describe, filters(&[("group-id", group_id)])).send() {
+            Err(error) if error.has_code("UnauthorizedOperation") => return Ok(()),
+            listed => listed?,
+        };
+        for live in listed.list(RULE.list).iter().filter(|live| is_rule_for(live, &direction, &wanted)) {
+            let naming = json!({ "GroupId": group_id, "SecurityGroupRuleId": [RULE.id_of(live)?] });
+            // The listing may only have lagged.
+            http::unless_gone(RULE.about(api.call(direction.revoke, naming)).send())?;
+        }
+        Ok(())
+    }
+
     /// Rules of one group may overlap or be handed over, so each is checked, written and read back alone.
     fn lock(&self) -> Result<()> {
         host::lock(&format!("{} rules of {}", self.r#type, self.security_group_id))
@@ -227,7 +242,7 @@ impl Resource for LegacyRule {
         match rule.direction().revoke(api, &rule.security_group_id, &rule.permissions()) {
             // The unknown group may be its own or a peer. The read-back tells whether the rule has gone.
             Err(error) if error.has_code("InvalidGroup.NotFound") && Self::read(api, prior)?.is_none() => Ok(()),
-            revoked => revoked,
+            revoked => revoked.and_then(|()| rule.revoke_rest_by_id(api)),
         }
     }
 
