@@ -129,6 +129,8 @@ sparse! {
 
         /// Otherwise it gets no default, is not sent, and warns if it is configured.
         pub applies_when: Option<Condition>,
+        /// With `applies_when`: it does not warn, since modules pass it to every kind of object.
+        pub quiet: bool,
         /// Otherwise it gets no default, and is an error if it is configured.
         pub allowed_when: Option<Condition>,
         /// It must be set while this holds.

@@ -10,8 +10,9 @@ OPEN = 'protocol = "-1"\nfrom_port = 0\nto_port = 0\ncidr_blocks = ["0.0.0.0/0",
 def test_slow_reads_refused_defaults_and_foreign_tags_taint_nothing(workspace):
     config = f"""
         resource "aws_lb" "network" {{
-          load_balancer_type = "network"
-          subnets            = local.two
+          load_balancer_type         = "network"
+          subnets                    = local.two
+          drop_invalid_header_fields = true
         }}
         resource "aws_lb" "application" {{
           subnets                          = local.two
@@ -42,7 +43,8 @@ def test_slow_reads_refused_defaults_and_foreign_tags_taint_nothing(workspace):
         cloud.unavailable = ["AuthorizeSecurityGroupEgress", "RevokeSecurityGroupEgress"]
         cloud.egress_hidden_for, cloud.certificate_unknown_for = 1, 75
         space = workspace("aws", cloud, head + config)
-        assert "cross_zone" not in space.apply().ok().text.partition("Warning")[2]
+        warned = space.apply().ok().text.partition("Warning")[2]
+        assert "cross_zone" not in warned and "Ineffective" not in warned
         assert cloud.unavailable == []
         ids = [space.instances()[f"aws_security_group.{name}"]["id"] for name in ("closed", "open")]
         closed, opened = cloud.call("ec2", "DescribeSecurityGroups", GroupIds=ids)["SecurityGroups"]

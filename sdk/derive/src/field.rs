@@ -12,7 +12,7 @@ use crate::options::{Grammar, Options, literal, split};
 
 const GRAMMAR: Grammar = Grammar {
     flags: "required optional computed filled set block single_block objects flatten replace sensitive write_only \
-            keep_unset volatile may_be_empty unreturned resolved local key",
+            keep_unset volatile may_be_empty unreturned resolved local key quiet",
     valued: "rename default default_from generate prefix_from replace_when changes_with applies_when allowed_when \
              required_when filled_when unsupported no_effect deprecated renamed_from equivalence store one_of min max \
              min_length max_length pattern format min_items max_items conflicts_with requires exactly_one_of \

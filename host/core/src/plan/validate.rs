@@ -145,7 +145,9 @@ impl Validator<'_> {
             self.error(path, "is chosen by the API. Remove it");
         } else if let Some(when) = attribute.allowed_when.as_ref().filter(fails).filter(|_| !is_default) {
             self.error(path, format!("may be set only when {}. Remove it", when.in_words()));
-        } else if let Some(when) = attribute.applies_when.as_ref().filter(fails).filter(|_| !is_default) {
+        } else if let Some(when) =
+            attribute.applies_when.as_ref().filter(fails).filter(|_| !is_default && !attribute.quiet)
+        {
             self.warn(
                 path,
                 "Ineffective argument",

@@ -51,7 +51,7 @@ pub struct Settings {
     #[tf(applies_when = "/load_balancer_type == application")]
     desync_mitigation_mode: Option<String>,
     /// Whether it removes headers whose names are not valid.
-    #[tf(default = false, applies_when = "/load_balancer_type == application")]
+    #[tf(default = false, applies_when = "/load_balancer_type == application", quiet)]
     drop_invalid_header_fields: Option<bool>,
     /// Whether targets get the `Host` header exactly as the client sent it.
     #[tf(default = false, applies_when = "/load_balancer_type == application")]

@@ -77,7 +77,7 @@ fn draw(
             options.extend(is_text.then(|| ("default_from", json!(SETTING))));
         }
     } else {
-        let flags = ["sensitive", "may_be_empty", "unreturned", "resolved", "local", "whole"];
+        let flags = ["sensitive", "may_be_empty", "unreturned", "resolved", "local", "whole", "quiet"];
         options.extend(flags.map(|flag| (flag, json!(true))));
         options.extend(
             ["description", "deprecated", "no_effect", "warn_when_removed"].map(|name| (name, json!("It is."))),
