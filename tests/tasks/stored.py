@@ -80,7 +80,7 @@ def module(out: Path, scratch: Path) -> None:
     space = Workspace(scratch / "module", MODULE, Path(os.environ["TFWASM_OFFICIAL_PLUGINS"]), None)
     (space.folder / "tests").mkdir()
     (space.folder / "tests/main.tftest.hcl").write_text(TEST)
-    run(space.folder, {**space.environment, "TFWASM_ORIGIN": "local"}, "test", "--module", "--record")
+    run(space.folder, space.environment, "test", "--module", "--record")
     run(providers, dict(os.environ), "build", "null.toml")
     run(space.folder, {**space.environment, "TFWASM_PROVIDERS": str(providers)}, "adopt", "null")
     shutil.copytree(space.folder / "tests", out / "module/tests")

@@ -1,0 +1,4 @@
+mod api;
+mod note;
+
+tfwasm_sdk::export! { resources: [note::Note] }

@@ -1,0 +1,6 @@
+run "create" {
+  assert {
+    condition     = null_resource.it.triggers.a == "b"
+    error_message = "The trigger is wrong."
+  }
+}
