@@ -176,7 +176,7 @@ impl Package {
             let index: Index = files::parse_json(&files::read_text(&folder.join(INDEX))?, FORMAT)?;
             let manifest = Arc::new(Manifest::parse(&files::read_text(&folder.join(MANIFEST))?)?);
             let plugin = |(name, indexed): (String, IndexedPlugin)| {
-                let code = Code::Packaged(Arc::new(Packaged::open(folder, &name, indexed.checksums)));
+                let code = Code::Packaged(Arc::new(Packaged::open(folder, &name, &indexed.sha256, indexed.checksums)));
                 (Arc::new(Plugin::new(&name, indexed.sha256, code).with_mappings(indexed.mappings)), indexed.schemas)
             };
             let mut package = Package::assemble(manifest, index.plugins.into_iter().map(plugin).collect())?;

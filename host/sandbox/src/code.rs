@@ -31,24 +31,29 @@ pub enum Code {
     Wasm(Arc<[u8]>),
 }
 
-/// A plugin's file in a package. It is opened at once, since a new install may take its name, and is copied and not
-/// mapped, since `terraform init` rewrites the files of a plugin cache in place.
+/// A plugin's file in a package, deflated because Terraform hashes it on every command. It is opened at once, since a
+/// new install may take its name. Only a copy is ever mapped, since `terraform init` rewrites a plugin cache in place.
 pub struct Packaged {
     file: Option<File>,
+    /// Of the component.
+    digest: String,
     checksum: u32,
 }
 
 impl Packaged {
     /// The name and contents of the file that holds a component's native code, and then of the one that holds itself.
     pub fn files(plugin: &str, wasm: &[u8], target: &str) -> Result<[(String, Vec<u8>); 2]> {
-        let mut deflated = Vec::new();
-        flate2::read::DeflateEncoder::new(wasm, flate2::Compression::fast()).read_to_end(&mut deflated)?;
+        let deflated = |bytes: &[u8]| {
+            let mut deflated = Vec::new();
+            flate2::read::DeflateEncoder::new(bytes, flate2::Compression::default()).read_to_end(&mut deflated)?;
+            anyhow::Ok(deflated)
+        };
         let [native, portable] = Packaged::names(plugin);
         let compiled = match target {
             engines::TARGET => compile(wasm)?,
             foreign => engines::for_target(foreign)?.precompile_component(wasm)?,
         };
-        Ok([(native, compiled), (portable, deflated)])
+        Ok([(native, deflated(&compiled)?), (portable, deflated(wasm)?)])
     }
 
     fn names(plugin: &str) -> [String; 2] {
@@ -60,9 +65,13 @@ impl Packaged {
     }
 
     /// `checksums` are those of the two [`files`](Packaged::files).
-    pub fn open(folder: &Path, plugin: &str, checksums: [u32; 2]) -> Packaged {
+    pub fn open(folder: &Path, plugin: &str, digest: &str, checksums: [u32; 2]) -> Packaged {
         let needed = usize::from(engines::needs_compact_code());
-        Packaged { file: File::open(folder.join(&Packaged::names(plugin)[needed])).ok(), checksum: checksums[needed] }
+        Packaged {
+            file: File::open(folder.join(&Packaged::names(plugin)[needed])).ok(),
+            digest: digest.into(),
+            checksum: checksums[needed],
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -73,20 +82,35 @@ impl Packaged {
         let file = self.file.as_ref().context("a file is missing")?;
         for _ in 0..REWRITE_STEPS {
             match unix::read_whole(file) {
-                Ok(bytes) if Packaged::checksum(&bytes) == self.checksum => return Ok(bytes),
+                Ok(bytes) if Packaged::checksum(&bytes) == self.checksum => {
+                    let mut inflated = Vec::new();
+                    flate2::bufread::DeflateDecoder::new(&bytes[..]).read_to_end(&mut inflated)?;
+                    return Ok(inflated);
+                }
                 _ => std::thread::sleep(REWRITE_STEP),
             }
         }
         bail!("a file has changed")
     }
 
+    /// Where this user keeps its native code, ready to be mapped.
+    fn copy(&self) -> Option<PathBuf> {
+        let size = self.file.as_ref()?.metadata().ok()?.len();
+        let name = digest::sha256(format!("{} {} {size}", self.digest, self.checksum).as_bytes());
+        Some(files::private_cache("compiled")?.join(name).with_extension("cwasm"))
+    }
+
     fn load(&self, engine: &Engine) -> Result<Component> {
-        let bytes = self.read().context("the package is damaged; run the same `tfwasm install` again with --force")?;
+        let read = || self.read().context("the package is damaged; run the same `tfwasm install` again with --force");
         if engines::needs_compact_code() {
-            let mut wasm = Vec::new();
-            flate2::read::DeflateDecoder::new(&bytes[..]).read_to_end(&mut wasm)?;
-            return load(engine, &wasm);
+            return load(engine, &read()?);
         }
+        if let Some(mapped) = self.copy().and_then(|copy| map_file(engine, &copy).ok()) {
+            return Ok(mapped);
+        }
+        let bytes = read()?;
+        // The cache only saves time.
+        self.copy().iter().for_each(|copy| drop(files::replace(copy, &bytes)));
         // SAFETY: the bytes are the output of `compile`, from the running binary's own package. Whoever can write to
         // that can already replace the binary.
         Ok(unsafe { Component::deserialize(engine, bytes) }?)
@@ -131,7 +155,7 @@ fn compile_for(engine: &Engine, wasm: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn map_file(engine: &Engine, path: &Path) -> Result<Component> {
-    // SAFETY: the file is the output of `compile_for`, in this user's private cache. Whoever can write to that can
+    // SAFETY: the file is the output of `compile_for`, here or in a package, and lies in this user's private cache. Whoever can write to that can
     // already act as the user. It is only ever replaced by renaming, so the mapped bytes do not change.
     Ok(unsafe { Component::deserialize_file(engine, path) }?)
 }

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import threading
 import zipfile
+import zlib
 
 import pytest
 
@@ -120,7 +121,8 @@ def test_plugins_are_compiled_for_each_executables_platform(release, tmp_path):
     version = subprocess.check_output([own, "--version"]).split()[-1]
     (tmp_path / "other").write_bytes(b"\0tfwasm-executable " + version + b" " + target + b"\0")
     assert "linux_arm64" in release("--executable", own, tmp_path / "other").ok().out
-    machines = {zipfile.ZipFile(each).read("probe.cwasm")[18] for each in (tmp_path / "site").rglob("*.zip")}
+    deflated = [zipfile.ZipFile(each).read("probe.cwasm") for each in (tmp_path / "site").rglob("*.zip")]
+    machines = {zlib.decompress(code, wbits=-15)[18] for code in deflated}
     assert machines == {62, 183}, "ELF's numbers for x86-64 and ARM64"
     assert len(json.loads(next((tmp_path / "site").rglob("versions")).read_text())["versions"][0]["platforms"]) == 2
     release("--executable", own).fails("holds another release", "--version")
