@@ -35,6 +35,11 @@ pub async fn serve() -> Result<ExitCode> {
     unix::raise_open_file_limit();
     let parent = parent_id();
 
+    // The package is read while Terraform connects. `current_exe` would resolve a link out of it.
+    let executable = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let open = async move { Arc::new(Server::open(executable.parent().unwrap_or(Path::new("."))).await) };
+    let opening: Opening = tokio::spawn(open).map(Result::ok).boxed().shared();
+
     let folder = socket_folder()?;
     let socket = folder.path().join("socket");
     let listener = Listener::bind(&socket)?;
@@ -49,10 +54,6 @@ pub async fn serve() -> Result<ExitCode> {
     )?;
     stdout.flush()?;
 
-    // The package is read while Terraform connects. `current_exe` would resolve a link out of it.
-    let executable = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let open = async move { Arc::new(Server::open(executable.parent().unwrap_or(Path::new("."))).await) };
-    let opening: Opening = tokio::spawn(open).map(Result::ok).boxed().shared();
     let has_shut_down =
         || opening.peek().is_some_and(|server| server.as_ref().is_none_or(|server| server.has_shut_down()));
     let mut connections = tokio::task::JoinSet::new();
@@ -73,7 +74,9 @@ pub async fn serve() -> Result<ExitCode> {
             _ = heartbeat.tick() => if parent_id() != parent || has_shut_down() && connections.is_empty() { break },
         }
     }
-    opening.await.context("the package could not be opened")?.end().await;
+    let server = opening.await.context("the package could not be opened")?;
+    server.end().await;
+    server.leak_package();
     Ok(ExitCode::SUCCESS)
 }
 

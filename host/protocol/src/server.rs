@@ -72,6 +72,11 @@ impl Server {
         self.relay.shut_down().await;
     }
 
+    /// Terraform waits for the exit, and freeing every schema and plugin first would only delay that.
+    pub fn leak_package(&self) {
+        self.started.iter().for_each(|calls| std::mem::forget(calls.runner.provider.package.clone()));
+    }
+
     /// Terraform waits for this answer, but not long for the exit.
     async fn shut_down(&self) {
         self.end().await;

@@ -155,8 +155,9 @@ fn compile_for(engine: &Engine, wasm: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn map_file(engine: &Engine, path: &Path) -> Result<Component> {
-    // SAFETY: the file is the output of `compile_for`, here or in a package, and lies in this user's private cache. Whoever can write to that can
-    // already act as the user. It is only ever replaced by renaming, so the mapped bytes do not change.
+    // SAFETY: the file is the output of `compile_for`, here or in a package, and lies in this user's private cache.
+    // Whoever can write to that can already act as the user. It is only ever replaced by renaming, so the mapped bytes
+    // do not change.
     Ok(unsafe { Component::deserialize_file(engine, path) }?)
 }
 
