@@ -149,7 +149,14 @@ async fn wait_for_name(session: &Session, waits: &mut Waits, began: Instant) -> 
         Changes::Running | Changes::Ended => timing.settled_within.0.min(LISTING_WAIT),
         Changes::None => HANDOVER_WAIT,
     };
-    session.back_off(waits, limit, AWAITED).await
+    if session.back_off(waits, limit, AWAITED).await? {
+        return Ok(true);
+    }
+    // Terraform's own pace follows the clock, however much the waits for an API are scaled.
+    match HANDOVER_WAIT.checked_sub(began.elapsed()).filter(|_| session.is_live()) {
+        Some(left) => session.until(tokio::time::timeout(left, activity.next_end()), AWAITED).await.map(|_| true),
+        None => Ok(false),
+    }
 }
 
 /// After a create that failed before it could say what it made: whether the object has been found.

@@ -8,7 +8,7 @@ use tfwasm_core::diagnostic::{Failure, FailureKind};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-/// `TFWASM_WAIT_SCALE` shortens every wait, for fakes whose delays do not follow the clock.
+/// `TFWASM_WAIT_SCALE` shortens every wait for an API, for fakes whose delays do not follow the clock.
 static WAIT_SCALE: LazyLock<f64> = LazyLock::new(|| {
     let scale = std::env::var("TFWASM_WAIT_SCALE").ok().and_then(|scale| scale.parse().ok());
     scale.filter(|scale| (0.0..=1.0).contains(scale)).unwrap_or(1.0)
