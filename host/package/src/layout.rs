@@ -12,8 +12,10 @@ use tfwasm_sandbox::{Code, Packaged, Plugin};
 use tfwasm_system::files;
 use tfwasm_system::unix::Access;
 
+use crate::answers::{Answers, Checksums, MakeAnswers};
 use crate::executable::Executable;
 use crate::package::{Native, Overlay, Package};
+use crate::schemas::StoredSchemas;
 use crate::source::Source;
 
 const FORMAT: u32 = 2;
@@ -28,11 +30,13 @@ const NATIVE_IDENTITIES: &str = "native-identities.pb";
 pub type Files = BTreeMap<String, Vec<u8>>;
 
 #[derive(Serialize, Deserialize)]
-struct Index {
+struct Index<Schemas> {
     format: u32,
     /// The release that made the package, and is its executable.
     tfwasm: String,
-    plugins: BTreeMap<String, IndexedPlugin>,
+    plugins: BTreeMap<String, IndexedPlugin<Schemas>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    answers: Checksums,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     native: Option<Native>,
     /// The types that plugins serve under an overlay; all of theirs if empty.
@@ -62,12 +66,12 @@ impl Overlay {
 }
 
 #[derive(Serialize, Deserialize)]
-struct IndexedPlugin {
+struct IndexedPlugin<Schemas> {
     sha256: String,
     /// Of its files. Format 1 has none, and its code is only ever run by its own binary.
     #[serde(default)]
     checksums: [u32; 2],
-    schemas: Document,
+    schemas: Schemas,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     mappings: BTreeMap<String, String>,
 }
@@ -81,6 +85,7 @@ pub fn is_executable(name: &str) -> bool {
 pub struct Draft<'a> {
     source: &'a Source,
     described: Vec<(Arc<Plugin>, Document)>,
+    answers: MakeAnswers,
     routed: Vec<String>,
     left_out: Vec<String>,
     pub package: Package,
@@ -88,7 +93,7 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// `routed` limits the types that plugins serve, for an overlay.
-    pub async fn new(source: &'a Source, routed: &[String]) -> Result<Draft<'a>> {
+    pub async fn new(source: &'a Source, routed: &[String], answers: MakeAnswers) -> Result<Draft<'a>> {
         let described = source.describe().await?;
         let mut package = Package::assemble(source.manifest.clone(), described.clone())?;
         for name in routed {
@@ -102,7 +107,7 @@ impl<'a> Draft<'a> {
         package.leave_out(&[]);
         let mut routed = routed.to_vec();
         routed.sort();
-        Ok(Draft { source, described, routed, left_out: Vec::new(), package })
+        Ok(Draft { source, described, answers, routed, left_out: Vec::new(), package })
     }
 
     pub fn leave_out(&mut self, labels: impl IntoIterator<Item = String>) {
@@ -128,6 +133,7 @@ impl<'a> Draft<'a> {
             format: FORMAT,
             tfwasm,
             plugins: BTreeMap::new(),
+            answers: Checksums::new(),
             native: None,
             routed: self.routed,
             left_out: self.left_out,
@@ -136,6 +142,8 @@ impl<'a> Draft<'a> {
         if let Some(survey) = over {
             files.extend([(NATIVE_SCHEMA.into(), survey.schema), (NATIVE_IDENTITIES.into(), survey.identities)]);
             index.native = Some(survey.native);
+        } else {
+            index.answers = Answers::add((self.answers)(&self.package), &mut files);
         }
         for (plugin, schemas) in self.described {
             let Code::Wasm(wasm) = &plugin.code else { continue };
@@ -170,27 +178,35 @@ pub fn write(files: &Files, folder: &Path) -> Result<()> {
 }
 
 impl Package {
-    /// Only the package that the running binary lies in may have its plugins called, since they are native code.
+    /// One to look at. Its plugins must not be called, since they are native code.
     pub fn installed(folder: &Path) -> Result<Package> {
+        let package = Package::running(folder)?;
+        ensure!(package.is_whole(), damaged(folder));
+        Ok(package)
+    }
+
+    /// The one that the running binary lies in. It reads a type's schema only when that is wanted.
+    pub fn running(folder: &Path) -> Result<Package> {
         let read = || {
-            let index: Index = files::parse_json(&files::read_text(&folder.join(INDEX))?, FORMAT)?;
+            let index: Index<StoredSchemas> = files::parse_json(&files::read_text(&folder.join(INDEX))?, FORMAT)?;
             let manifest = Arc::new(Manifest::parse(&files::read_text(&folder.join(MANIFEST))?)?);
-            let plugin = |(name, indexed): (String, IndexedPlugin)| {
+            let plugin = |(name, indexed): (String, IndexedPlugin<_>)| {
                 let code = Code::Packaged(Arc::new(Packaged::open(folder, &name, &indexed.sha256, indexed.checksums)));
                 (Arc::new(Plugin::new(&name, indexed.sha256, code).with_mappings(indexed.mappings)), indexed.schemas)
             };
             let mut package = Package::assemble(manifest, index.plugins.into_iter().map(plugin).collect())?;
             package.route_only(&index.routed);
             package.leave_out(&index.left_out);
+            package.answers = Some(Answers::open(folder, index.answers));
             package.overlay = index.native.map(|native| Overlay { native, folder: folder.into() });
             package.shows_logs = folder.join(SHOWS_LOGS).exists();
             anyhow::Ok(package)
         };
-        read().with_context(|| {
-            format!(
-                "the package {} is damaged; run `tfwasm sync`, or the same `tfwasm install` again with --force",
-                folder.display()
-            )
-        })
+        read().with_context(|| damaged(folder))
     }
+}
+
+fn damaged(folder: &Path) -> String {
+    let remedy = "run `tfwasm sync`, or the same `tfwasm install` again with --force";
+    format!("the package {} is damaged; {remedy}", folder.display())
 }

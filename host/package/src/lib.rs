@@ -1,5 +1,6 @@
 //! A provider as a whole: its manifest and plugins, as source, as an installed package and in a mirror.
 
+mod answers;
 pub mod bundle;
 mod executable;
 pub mod layout;
@@ -9,6 +10,7 @@ pub mod network_mirror;
 mod package;
 pub mod plugin_cache;
 pub mod registry;
+mod schemas;
 mod source;
 
 pub use bundle::Bundle;

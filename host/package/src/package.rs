@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,11 @@ use tfwasm_core::kind::TypeKind;
 use tfwasm_core::schema::{with_former_names, with_timeouts_block};
 use tfwasm_manifest::Manifest;
 use tfwasm_model::Type;
-use tfwasm_model::schema::{Attributes, Document, Schema, object_type};
+use tfwasm_model::schema::{Attributes, Schema, object_type};
 use tfwasm_sandbox::Plugin;
+
+use crate::answers::Answers;
+use crate::schemas::{Deferred, Schemas};
 
 pub struct Route {
     pub name: String,
@@ -61,33 +64,45 @@ pub struct Overlay {
     pub folder: PathBuf,
 }
 
+/// Made on first use, since Terraform launches a provider several times in each command, for a few of its types.
+type LazyRoute = Arc<LazyLock<Option<Arc<Route>>, Deferred<Arc<Route>>>>;
+
 #[derive(Clone)]
 pub struct Package {
     pub manifest: Arc<Manifest>,
-    routes: BTreeMap<TypeKind, BTreeMap<String, Arc<Route>>>,
+    routes: BTreeMap<TypeKind, BTreeMap<String, LazyRoute>>,
+    /// None once a route has been replaced.
+    pub answers: Option<Answers>,
     pub overlay: Option<Overlay>,
     /// Its plugins' log lines are shown as warnings.
     pub shows_logs: bool,
 }
 
 impl Package {
-    pub(crate) fn assemble(manifest: Arc<Manifest>, plugins: Vec<(Arc<Plugin>, Document)>) -> Result<Package> {
-        let mut package =
-            Package { manifest: manifest.clone(), routes: BTreeMap::new(), overlay: None, shows_logs: false };
-        for (plugin, mut document) in plugins {
+    pub(crate) fn assemble(manifest: Arc<Manifest>, plugins: Vec<(Arc<Plugin>, impl Schemas)>) -> Result<Package> {
+        let mut package = Package {
+            manifest: manifest.clone(),
+            routes: BTreeMap::new(),
+            answers: None,
+            overlay: None,
+            shows_logs: false,
+        };
+        for (plugin, mut schemas) in plugins {
             let entry = manifest
                 .plugin(&plugin.name)
                 .with_context(|| format!("the manifest has no [plugins.{}]", plugin.name))?;
             for kind in TypeKind::ALL {
                 for name in entry.types(kind).iter().map(|name| name.get_ref()) {
-                    let schema = kind.schemas(&mut document).remove(name).with_context(|| {
+                    let schema = schemas.take(kind, name).with_context(|| {
                         format!(
                             "the manifest routes `{name}` to the plugin {}, which does not have it. Add it to the \
                              plugin's `export!` and build again",
                             plugin.name
                         )
                     })?;
-                    package.insert(Route::new(name, kind, schema, plugin.clone()));
+                    let (own_name, plugin) = (name.clone(), plugin.clone());
+                    let make = move || Some(Arc::new(Route::new(&own_name, kind, schema()?, plugin)));
+                    package.defer(kind, name.clone(), Box::new(make));
                 }
             }
         }
@@ -96,25 +111,37 @@ impl Package {
 
     /// Takes the place of any route for the same type.
     pub fn insert(&mut self, route: Route) {
-        self.routes.entry(route.kind).or_default().insert(route.name.clone(), Arc::new(route));
+        self.answers = None;
+        self.defer(route.kind, route.name.clone(), Box::new(|| Some(Arc::new(route))));
+    }
+
+    fn defer(&mut self, kind: TypeKind, name: String, make: Deferred<Arc<Route>>) {
+        self.routes.entry(kind).or_default().insert(name, Arc::new(LazyLock::new(make)));
+    }
+
+    /// Reads every schema that is still stored.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.routes.values().flat_map(BTreeMap::values).all(|route| route.is_some())
     }
 
     /// Leaves every other type to the native provider. A bare name stands for every kind of that name.
     pub(crate) fn route_only(&mut self, names: &[String]) {
-        for routes in self.routes.values_mut() {
-            routes.retain(|name, route| names.is_empty() || names.contains(name) || names.contains(&route.label()));
+        for (kind, routes) in &mut self.routes {
+            routes.retain(|name, _| names.is_empty() || names.contains(name) || names.contains(&kind.label(name)));
         }
     }
 
     /// Leaves these types to the native provider. A list goes with its resource type.
     pub(crate) fn leave_out(&mut self, labels: &[String]) {
-        self.routes.values_mut().for_each(|routes| routes.retain(|_, route| !labels.contains(&route.label())));
+        for (kind, routes) in &mut self.routes {
+            routes.retain(|name, _| !labels.contains(&kind.label(name)));
+        }
         let resources = self.routes.get(&TypeKind::Resource).cloned().unwrap_or_default();
         self.routes.entry(TypeKind::List).or_default().retain(|name, _| resources.contains_key(name));
     }
 
     pub fn route(&self, kind: TypeKind, name: &str) -> Option<&Arc<Route>> {
-        self.routes.get(&kind)?.get(name)
+        self.routes.get(&kind)?.get(name)?.as_ref().as_ref()
     }
 
     pub fn labelled(&self, label: &str) -> Option<&Arc<Route>> {
@@ -123,10 +150,10 @@ impl Package {
     }
 
     pub fn routes_of(&self, kind: TypeKind) -> impl Iterator<Item = &Arc<Route>> {
-        self.routes.get(&kind).into_iter().flat_map(BTreeMap::values)
+        self.routes.get(&kind).into_iter().flat_map(BTreeMap::values).filter_map(|route| route.as_ref().as_ref())
     }
 
     pub fn routes(&self) -> impl Iterator<Item = &Arc<Route>> {
-        self.routes.values().flat_map(BTreeMap::values)
+        self.routes.keys().flat_map(|kind| self.routes_of(*kind))
     }
 }

@@ -16,6 +16,7 @@ mod values;
 mod wire_schema;
 
 pub use launch::{is_launched_by_terraform, serve};
+pub use wire_schema::fixed_answers;
 
 #[allow(clippy::enum_variant_names)]
 pub mod wire {

@@ -34,7 +34,7 @@ pub struct Server {
 }
 
 async fn start(folder: &Path) -> Result<Calls> {
-    let mut package = Package::installed(folder)?;
+    let mut package = Package::running(folder)?;
     let overrides = Overrides::load()?.only_for(&package);
     overrides.apply(&mut package).await?;
     Ok(Calls::new(Runner::from_environment(package)?, overrides))

@@ -105,12 +105,13 @@ impl Packaged {
         if engines::needs_compact_code() {
             return load(engine, &read()?);
         }
-        if let Some(mapped) = self.copy().and_then(|copy| map_file(engine, &copy).ok()) {
+        let copy = self.copy();
+        if let Some(mapped) = copy.as_ref().and_then(|copy| map_file(engine, copy).ok()) {
             return Ok(mapped);
         }
         let bytes = read()?;
         // The cache only saves time.
-        self.copy().iter().for_each(|copy| drop(files::replace(copy, &bytes)));
+        copy.iter().for_each(|copy| drop(files::replace(copy, &bytes)));
         // SAFETY: the bytes are the output of `compile`, from the running binary's own package. Whoever can write to
         // that can already replace the binary.
         Ok(unsafe { Component::deserialize(engine, bytes) }?)

@@ -1,5 +1,5 @@
 //! Two engines that run the same code. Mapping and clearing an instance's memory costs more than most calls do, so one
-//! keeps a few instances' worth at hand. The other takes whatever does not fit there. `docs/performance.md` has the gain.
+//! keeps a few instances' worth at hand. The other takes whatever does not fit there.
 
 use std::sync::LazyLock;
 use std::time::Duration;

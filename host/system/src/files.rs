@@ -124,7 +124,14 @@ where
 }
 
 pub fn parse_toml<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T> {
-    parse(toml::from_str(text), toml::from_str(text).ok(), known_format)
+    let table = toml::de::DeTable::parse(text)?;
+    let format = table.get_ref().get("format").map(|format| toml::de::ValueDeserializer::from(format.clone()));
+    let found = format.and_then(|format| Some(Versioned { format: u32::deserialize(format).ok()? }));
+    let mut parsed = T::deserialize(toml::Deserializer::from(table));
+    if let Err(fault) = &mut parsed {
+        fault.set_input(Some(text));
+    }
+    parse(parsed, found, known_format)
 }
 
 pub fn parse_json<T: DeserializeOwned>(text: &str, known_format: u32) -> Result<T> {

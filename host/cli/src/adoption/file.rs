@@ -90,8 +90,7 @@ impl Adopted {
     /// The native provider as the lock file has it, without the hashes of tfwasm's packages.
     pub fn native(&self, lock: &LockFile) -> Result<Locked> {
         let (source, lock_name) = (&self.source, lock_file::NAME);
-        let locked = lock.entries().into_iter().find(|locked| locked.address.source() == *source);
-        let mut locked = locked.with_context(|| {
+        let mut locked = lock.entry(source).with_context(|| {
             format!("{NAME} names {source}, which {lock_name} lacks. Restore that file, or run `terraform init`")
         })?;
         locked.hashes.retain(|hash| !self.packages.values().any(|ours| ours == hash));

@@ -83,7 +83,7 @@ impl Adoption {
         let earlier = self.file.providers.get(name).filter(|earlier| earlier.version == native.version);
         let mut packages = earlier.map(|earlier| earlier.packages.clone()).unwrap_or_default();
         // The file alone must never add a hash to the lock file.
-        let entry = lock.entries().into_iter().find(|locked| locked.address.source() == native.address.source());
+        let entry = lock.entry(&native.address.source());
         packages.retain(|_, hash| entry.as_ref().is_some_and(|locked| locked.hashes.contains(hash)));
         let replaced = packages.insert(platform(), hash.clone());
         let wanted =
@@ -145,7 +145,7 @@ fn unfit(package: &Package, survey: &Survey, version: &str, used: &BTreeSet<Stri
 /// Exactly these labels are routed, or with none, all types and no native provider.
 async fn make(source: &Source, native: &Locked, over: Option<(&Survey, &BTreeSet<String>)>) -> Result<Files> {
     let make = async {
-        let mut draft = Draft::new(source, &[]).await?;
+        let mut draft = Draft::new(source, &[], tfwasm_protocol::fixed_answers).await?;
         if let Some((_, routed)) = over {
             let others: Vec<String> =
                 draft.package.routes().map(|route| route.label()).filter(|label| !routed.contains(label)).collect();

@@ -55,7 +55,7 @@ impl ReleaseProvider {
             );
         }
         let source = crate::compile::fresh_source(&self.provider, bundle)?;
-        let (draft, mut zips) = (Draft::new(&source, &[]).await?, BTreeMap::new());
+        let (draft, mut zips) = (Draft::new(&source, &[], tfwasm_protocol::fixed_answers).await?, BTreeMap::new());
         for executable in &executables {
             let platform = executable.platform();
             let zip = async {

@@ -53,6 +53,10 @@ impl LockFile {
         self.block.captures_iter(&self.text).filter_map(entry).collect()
     }
 
+    pub fn entry(&self, source: &str) -> Option<Locked> {
+        self.entries().into_iter().find(|locked| locked.address.source() == source)
+    }
+
     pub fn set_hashes(&mut self, Locked { address, hashes, .. }: &Locked) {
         let list = self
             .block

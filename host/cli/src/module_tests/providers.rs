@@ -183,7 +183,8 @@ impl Provider {
         } else {
             let source =
                 if self.routes.is_empty() { Source::relay(name, bundle)? } else { Source::bundled(name, bundle)? };
-            let (mut draft, survey) = (Draft::new(&source, &[]).await?, self.native_survey()?);
+            let (mut draft, survey) =
+                (Draft::new(&source, &[], tfwasm_protocol::fixed_answers).await?, self.native_survey()?);
             if survey.is_some() {
                 draft.leave_out(Vec::from_iter(
                     draft.package.routes().map(|route| route.label()).filter(|label| !self.routes.contains(label)),
