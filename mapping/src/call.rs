@@ -98,6 +98,13 @@ pub struct Gone {
     pub values: Vec<Json>,
 }
 
+impl Gone {
+    /// A live object may get any other status too, so the host does not believe it.
+    pub fn may_have(status: u16) -> bool {
+        !matches!(status, 401 | 403 | 407 | 408 | 429 | 500..)
+    }
+}
+
 impl Call {
     /// The names of the query parameters that it may carry.
     pub fn parameters(&self) -> impl Iterator<Item = &String> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tfwasm_model::Type;
 use tfwasm_model::schema::{Attribute, Attributes, Equivalence, Format, Identity, Mode, Nested, Nesting, Schema};
 
-use crate::{Call, Collection, Leaf, Mapping, Member};
+use crate::{Call, Collection, Gone, Leaf, Mapping, Member};
 
 const RESERVED: [&str; 9] =
     ["count", "for_each", "provider", "depends_on", "lifecycle", "connection", "provisioner", "locals", "timeouts"];
@@ -66,7 +66,7 @@ impl Mapping {
         let waits_for_nothing = call.wait.as_ref().is_some_and(|wait| wait.done.is_empty() && wait.pending.is_empty());
         require(!waits_for_nothing, || format!("the `wait` of \"{}\" needs `done` or `pending`", call.request))?;
         let status = call.gone.as_ref().and_then(|gone| gone.status);
-        require(!matches!(status, Some(401 | 403 | 407 | 408 | 429 | 500..)), || {
+        require(status.is_none_or(Gone::may_have), || {
             let cause = "which a live object may get too. Read it from a list, with `select`";
             format!("the `gone` of \"{}\" has a status {cause}", call.request)
         })?;

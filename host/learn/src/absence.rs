@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 use tfwasm_core::http::Response;
-use tfwasm_mapping::pointer;
+use tfwasm_mapping::{Gone, pointer};
 use tfwasm_system::timing::pause;
 
 use crate::Learner;
@@ -86,8 +86,7 @@ impl Learner {
                 Some((name, value)) => Some(json!({ "field": pointer::of(name), "values": [value] })),
                 None => return Ok(()),
             },
-            // The host believes none of these, whatever they say.
-            401 | 403 | 407 | 408 | 429 | 500.. => None,
+            _ if !Gone::may_have(status) => None,
             _ => phrases(&body).next().map(|phrase| json!({ "status": status, "body": phrase })),
         };
         let answer = format!("the API answers {status} for an object that does not exist");

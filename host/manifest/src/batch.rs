@@ -75,12 +75,12 @@ impl Batch {
             "`list` and `many` are paths for `rest`, and fields for `action`"
         );
         ensure!(!self.operation.contains("*}"), "`batch` cannot cover a path with {{name*}}");
-        self.list.iter().chain(&self.many).try_for_each(|template| self.check_names(template))
+        let pattern = self.pattern.as_deref().map(Regex::new).transpose().context("in `pattern`")?;
+        self.list.iter().chain(&self.many).try_for_each(|template| self.check_names(template, pattern.as_ref()))
     }
 
     /// Reads share a listing by its request, so one that lacks a parent would mix the objects of several.
-    fn check_names(&self, template: &str) -> Result<()> {
-        let pattern = self.pattern.as_deref().map(Regex::new).transpose().context("in `pattern`")?;
+    fn check_names(&self, template: &str, pattern: Option<&Regex>) -> Result<()> {
         let mut known = Vec::from_iter(self.id.iter().chain(&self.ignores).map(String::as_str));
         for parent in names(&self.operation).filter(|name| !self.id.iter().any(|part| part == name)) {
             ensure!(

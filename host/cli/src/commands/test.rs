@@ -57,32 +57,32 @@ impl Test {
             let source = crate::compile::fresh_source(&name, bundle)?;
             let package = with_progress(format!("Loading {}", source.manifest.name()), source.load()).await?;
             let provider = Arc::new(Provider::new(package, Options::default(), Journal::default()));
-            let is_changed = |scenario: &Scenario| scenario.has_changed().unwrap_or(true);
-            let driver = if self.terraform || self.record || scenarios.iter().any(is_changed) {
+            let changes = Vec::from_iter(scenarios.iter().map(Scenario::has_changed));
+            let is_any_changed = changes.iter().any(|changed| !matches!(changed, Ok(false)));
+            let driver = if self.terraform || self.record || is_any_changed {
                 Some(Driver::new(self.cli.as_deref().unwrap_or("terraform"), &source).await?)
             } else {
                 None
             };
-            for scenario in scenarios {
+            for (scenario, has_changed) in scenarios.into_iter().zip(changes) {
                 let (began, folder) = (Instant::now(), scenario.folder.display());
-                let run =
-                    async {
-                        let cassettes = scenario.cassette_folder();
-                        match &driver {
-                            Some(driver) if self.record => scenario::record(driver, &provider, &scenario).await?,
-                            Some(driver) if self.terraform => driver.run(&scenario, Purpose::Replay, &cassettes)?,
-                            Some(driver) if scenario.has_changed()? => driver
-                                .run(&scenario, Purpose::Replay, &cassettes)
-                                .context("it has been edited since it was recorded, so Terraform replays it")?,
-                            _ => {
-                                return Ok(format!(
-                                    "{} operations",
-                                    scenario::replay(&provider, &scenario, &cassettes).await?
-                                ));
-                            }
+                let run = async {
+                    let cassettes = scenario.cassette_folder();
+                    match &driver {
+                        Some(driver) if self.record => scenario::record(driver, &provider, &scenario).await?,
+                        Some(driver) if self.terraform => driver.run(&scenario, Purpose::Replay, &cassettes)?,
+                        Some(driver) if has_changed? => driver
+                            .run(&scenario, Purpose::Replay, &cassettes)
+                            .context("it has been edited since it was recorded, so Terraform replays it")?,
+                        _ => {
+                            return Ok(format!(
+                                "{} operations",
+                                scenario::replay(&provider, &scenario, &cassettes).await?
+                            ));
                         }
-                        anyhow::Ok(format!("{} commands", scenario.cassette_names()?.len()))
-                    };
+                    }
+                    anyhow::Ok(format!("{} commands", scenario.cassette_names()?.len()))
+                };
                 match with_progress(folder.to_string(), run).await {
                     Ok(work) => {
                         passed += 1;

@@ -181,17 +181,12 @@ async fn replay(shadow: &Shadow, file: &Path, cassette: &Path, arguments: &[Stri
     let remedy = format!("tfwasm test --module --record {}", file.display());
     ensure!(cassette.is_dir(), "it has no cassette yet. Run: {remedy}");
     let data = shadow.module.data.join("tfwasm");
-    // What the replay of an earlier file has used.
-    let _ = std::fs::remove_dir_all(data.join("replay"));
+    cassette::forget_claims(&data);
     let replayed = test(shadow, file, ("TFWASM_REPLAY", cassette), arguments).await;
     replayed.and_then(|runs| refuse_unused_writes(&data, cassette).map(|()| runs)).map_err(|cause| {
         let said = format!("{cause:#}");
         let hint = if said.contains("\"__secret_") || said.contains("__hidden_id_") { PLACEHOLDERS } else { "" };
-        anyhow::anyhow!(
-            "{said}
-
-{hint}If the module is meant to do something else now, run: {remedy}"
-        )
+        anyhow::anyhow!("{said}\n\n{hint}If the module is meant to do something else now, run: {remedy}")
     })
 }
 

@@ -12,7 +12,7 @@ mod replay;
 mod shared_secrets;
 
 pub use format::{Answer, Cassette, Exchange, Fact, Origin, Record, request_value, without_nulls};
-pub use player::{Player, unclaimed};
+pub use player::{Player, forget_claims, unclaimed};
 pub use recorder::Recorder;
 pub use recording::Recording;
 pub use replay::Replay;

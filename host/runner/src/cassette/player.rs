@@ -36,8 +36,15 @@ struct Loaded {
     claims: PathBuf,
 }
 
+const CLAIMS: &str = "replay";
+
 fn claims_folder(data: &Path, provider: &str) -> PathBuf {
-    data.join("replay").join(provider)
+    data.join(CLAIMS).join(provider)
+}
+
+/// Lets the next replay use every operation again.
+pub fn forget_claims(data: &Path) {
+    let _ = std::fs::remove_dir_all(data.join(CLAIMS));
 }
 
 /// The operations that the last replayed command did not ask for.

@@ -81,12 +81,7 @@ impl SharedSecrets {
             for id in new_ids(record, &all)? {
                 let name = format!("__hidden_id_{}__", names.len() + 1);
                 if let Entry::Vacant(place) = names.entry(digest_of(&id)) {
-                    new_lines += &format!(
-                        "{}:{}={name}
-",
-                        self.provider,
-                        place.key()
-                    );
+                    new_lines += &format!("{}:{}={name}\n", self.provider, place.key());
                     place.insert(name);
                 }
             }
