@@ -185,6 +185,27 @@ def test_a_create_takes_over_nothing(api, probe):
     assert list(by_name(space, "id")) == ["twin"]
 
 
+def test_a_create_waits_for_terraform_to_start_the_delete_that_frees_its_name(api, probe):
+    holds_it_back = """
+        resource "terraform_data" "first" {
+          depends_on = [probe_thing.old]
+          provisioner "local-exec" {
+            when    = destroy
+            command = "sleep 0.5"
+          }
+        }
+    """
+    space = probe(block("thing", "old", name="one") + holds_it_back)
+    space.apply().ok()
+    [old] = api.stored("thing")
+    space.write(block("thing", "new", name="one"))
+
+    space.apply().ok()
+
+    assert names(api) == ["one"]
+    assert old not in api.stored("thing")
+
+
 def test_after_a_failed_update_the_state_holds_the_truth(api, probe):
     plays = {
         "refused": {"PATCH": DENIED},

@@ -1,6 +1,7 @@
 """`install`, `uninstall` and `list`."""
 
 import hashlib
+import json
 import resource
 import shutil
 import signal
@@ -222,6 +223,22 @@ def test_a_damaged_package_says_how_to_reinstall_it(built, probe, tmp_path, file
     damaged.unlink()
     assert "damaged" in built.run("list", "--mirror", mirror).ok().out
     built.run("uninstall", "probe", "--mirror", mirror).ok()
+
+
+def test_the_stored_answers_about_schemas_are_the_ones_that_would_be_made(built, probe, tmp_path):
+    mirror = shutil.copytree(built.mirror, tmp_path / "mirror")
+    answers = list(package(mirror).glob("*.pb"))
+    assert len(answers) == 2
+    for answer in answers:
+        answer.write_bytes(b"")
+
+    spaces = [probe(things(["one"]), mirror=each) for each in (built.mirror, mirror)]
+    stored, made = (json.loads(space.run("providers", "schema", "-json").ok().out) for space in spaces)
+
+    assert stored == made
+    [schemas] = stored["provider_schemas"].values()
+    assert "probe_thing" in schemas["resource_schemas"]
+    assert schemas["resource_identity_schemas"]
 
 
 def test_a_running_provider_survives_the_rewriting_of_its_package(api, built, probe, tmp_path):
