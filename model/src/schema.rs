@@ -28,24 +28,31 @@ macro_rules! sparse {
     };
 }
 
-sparse! {
-    /// What a plugin's `describe` returns.
-    pub struct Document {
-        /// At most [`FORMAT`].
-        pub format: u32,
-        /// By type name.
-        pub resources: BTreeMap<String, Schema>,
-        /// By type name.
-        pub data_sources: BTreeMap<String, Schema>,
-        /// The filter of each list, by the name of the resource type that it lists.
-        pub lists: BTreeMap<String, Schema>,
-        /// By type name.
-        pub ephemeral_resources: BTreeMap<String, Schema>,
-        /// By name. Their attributes are their parameters.
-        pub functions: BTreeMap<String, Schema>,
-        /// By type name.
-        pub actions: BTreeMap<String, Schema>,
-    }
+/// What a plugin's `describe` returns. `S` holds one type's schema.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Document<S = Schema> {
+    /// At most [`FORMAT`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: u32,
+    /// By type name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, S>,
+    /// By type name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub data_sources: BTreeMap<String, S>,
+    /// The filter of each list, by the name of the resource type that it lists.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub lists: BTreeMap<String, S>,
+    /// By type name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub ephemeral_resources: BTreeMap<String, S>,
+    /// By name. Their attributes are their parameters.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub functions: BTreeMap<String, S>,
+    /// By type name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub actions: BTreeMap<String, S>,
 }
 
 sparse! {

@@ -18,8 +18,7 @@ pub enum Purpose {
 /// Writes the package below `home`, and gives the CLI configuration that names it.
 pub async fn set_up(source: &Source, home: &Path, purpose: Purpose) -> Result<PathBuf> {
     let (manifest, home) = (&source.manifest, std::path::absolute(home)?);
-    let mut contents =
-        layout::Draft::new(source, &[], tfwasm_protocol::fixed_answers).await?.files(manifest.name(), "0.0.0", None)?;
+    let mut contents = tfwasm_protocol::draft_package(source, &[]).await?.files(manifest.name(), "0.0.0", None)?;
     contents.extend((purpose == Purpose::Trying).then(|| (layout::SHOWS_LOGS.into(), Vec::new())));
     let package = home.join("package");
     // A provider that is running keeps the files that it has open.

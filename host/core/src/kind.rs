@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tfwasm_model::schema::{Document, Schema};
+use tfwasm_model::schema::Document;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TypeKind {
@@ -76,7 +76,7 @@ impl TypeKind {
         }
     }
 
-    pub fn schemas(self, document: &mut Document) -> &mut BTreeMap<String, Schema> {
+    pub fn schemas<S>(self, document: &mut Document<S>) -> &mut BTreeMap<String, S> {
         match self {
             TypeKind::Resource => &mut document.resources,
             TypeKind::DataSource => &mut document.data_sources,

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use tfwasm_manifest::Manifest;
 use tfwasm_model::schema::Document;
 use tfwasm_sandbox::{Code, Packaged, Plugin};
-use tfwasm_system::files;
 use tfwasm_system::unix::Access;
+use tfwasm_system::{files, log};
 
 use crate::answers::{Answers, Checksums, MakeAnswers};
 use crate::executable::Executable;
@@ -129,11 +129,12 @@ impl<'a> Draft<'a> {
         over: Option<Survey>,
     ) -> Result<Files> {
         let tfwasm = env!("CARGO_PKG_VERSION").into();
+        let answers = if over.is_none() { (self.answers)(&self.package) } else { Vec::new() };
         let mut index = Index {
             format: FORMAT,
             tfwasm,
             plugins: BTreeMap::new(),
-            answers: Checksums::new(),
+            answers: Answers::checksums(&answers),
             native: None,
             routed: self.routed,
             left_out: self.left_out,
@@ -142,8 +143,6 @@ impl<'a> Draft<'a> {
         if let Some(survey) = over {
             files.extend([(NATIVE_SCHEMA.into(), survey.schema), (NATIVE_IDENTITIES.into(), survey.identities)]);
             index.native = Some(survey.native);
-        } else {
-            index.answers = Answers::add((self.answers)(&self.package), &mut files);
         }
         for (plugin, schemas) in self.described {
             let Code::Wasm(wasm) = &plugin.code else { continue };
@@ -158,7 +157,9 @@ impl<'a> Draft<'a> {
                 IndexedPlugin { sha256: plugin.digest.clone(), checksums, schemas, mappings: plugin.mappings.clone() },
             );
         }
-        files.insert(INDEX.into(), serde_json::to_vec(&index)?);
+        let index = serde_json::to_string(&index)?;
+        files.extend(Answers::files(answers, [&index, &self.source.manifest_text]));
+        files.insert(INDEX.into(), index.into_bytes());
         files.insert(MANIFEST.into(), self.source.manifest_text.clone().into_bytes());
         files.insert(format!("terraform-provider-{provider_type}_v{version}"), executable.bytes.clone());
         Ok(files)
@@ -178,18 +179,15 @@ pub fn write(files: &Files, folder: &Path) -> Result<()> {
 }
 
 impl Package {
-    /// One to look at. Its plugins must not be called, since they are native code.
+    /// It reads a type's schema only when that is wanted, so long as the index is as it was written.
+    ///
+    /// Its plugins are native code, which only its own binary may call.
     pub fn installed(folder: &Path) -> Result<Package> {
-        let package = Package::running(folder)?;
-        ensure!(package.is_whole(), damaged(folder));
-        Ok(package)
-    }
-
-    /// The one that the running binary lies in. It reads a type's schema only when that is wanted.
-    pub fn running(folder: &Path) -> Result<Package> {
         let read = || {
-            let index: Index<StoredSchemas> = files::parse_json(&files::read_text(&folder.join(INDEX))?, FORMAT)?;
-            let manifest = Arc::new(Manifest::parse(&files::read_text(&folder.join(MANIFEST))?)?);
+            let index_text = files::read_text(&folder.join(INDEX))?;
+            let manifest_text = files::read_text(&folder.join(MANIFEST))?;
+            let index: Index<StoredSchemas> = files::parse_json(&index_text, FORMAT)?;
+            let manifest = Arc::new(Manifest::parse(&manifest_text)?);
             let plugin = |(name, indexed): (String, IndexedPlugin<_>)| {
                 let code = Code::Packaged(Arc::new(Packaged::open(folder, &name, &indexed.sha256, indexed.checksums)));
                 (Arc::new(Plugin::new(&name, indexed.sha256, code).with_mappings(indexed.mappings)), indexed.schemas)
@@ -197,16 +195,16 @@ impl Package {
             let mut package = Package::assemble(manifest, index.plugins.into_iter().map(plugin).collect())?;
             package.route_only(&index.routed);
             package.leave_out(&index.left_out);
-            package.answers = Some(Answers::open(folder, index.answers));
+            package.answers = Answers::open(folder, index.answers, [&index_text, &manifest_text]);
+            if package.answers.is_none() {
+                log::debug("the package stores no answers for this index, so every schema is read");
+                package.read_schemas()?;
+            }
             package.overlay = index.native.map(|native| Overlay { native, folder: folder.into() });
             package.shows_logs = folder.join(SHOWS_LOGS).exists();
             anyhow::Ok(package)
         };
-        read().with_context(|| damaged(folder))
+        let remedy = "run `tfwasm sync`, or the same `tfwasm install` again with --force";
+        read().with_context(|| format!("the package {} is damaged; {remedy}", folder.display()))
     }
-}
-
-fn damaged(folder: &Path) -> String {
-    let remedy = "run `tfwasm sync`, or the same `tfwasm install` again with --force";
-    format!("the package {} is damaged; {remedy}", folder.display())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use tfwasm_core::kind::TypeKind;
 use tfwasm_core::schema::{with_former_names, with_timeouts_block};
@@ -65,7 +65,7 @@ pub struct Overlay {
 }
 
 /// Made on first use, since Terraform launches a provider several times in each command, for a few of its types.
-type LazyRoute = Arc<LazyLock<Option<Arc<Route>>, Deferred<Arc<Route>>>>;
+type LazyRoute = Arc<LazyLock<serde_json::Result<Arc<Route>>, Deferred<Arc<Route>>>>;
 
 #[derive(Clone)]
 pub struct Package {
@@ -101,7 +101,7 @@ impl Package {
                         )
                     })?;
                     let (own_name, plugin) = (name.clone(), plugin.clone());
-                    let make = move || Some(Arc::new(Route::new(&own_name, kind, schema()?, plugin)));
+                    let make = move || Ok(Arc::new(Route::new(&own_name, kind, schema()?, plugin)));
                     package.defer(kind, name.clone(), Box::new(make));
                 }
             }
@@ -112,16 +112,21 @@ impl Package {
     /// Takes the place of any route for the same type.
     pub fn insert(&mut self, route: Route) {
         self.answers = None;
-        self.defer(route.kind, route.name.clone(), Box::new(|| Some(Arc::new(route))));
+        self.defer(route.kind, route.name.clone(), Box::new(|| Ok(Arc::new(route))));
     }
 
     fn defer(&mut self, kind: TypeKind, name: String, make: Deferred<Arc<Route>>) {
         self.routes.entry(kind).or_default().insert(name, Arc::new(LazyLock::new(make)));
     }
 
-    /// Reads every schema that is still stored.
-    pub(crate) fn is_whole(&self) -> bool {
-        self.routes.values().flat_map(BTreeMap::values).all(|route| route.is_some())
+    /// Reads every schema that is still stored, so that no damaged one passes for a missing type.
+    pub(crate) fn read_schemas(&self) -> Result<()> {
+        for (name, route) in self.routes.values().flatten() {
+            if let Err(cause) = LazyLock::force(route) {
+                bail!("cannot read the schema of {name}: {cause}");
+            }
+        }
+        Ok(())
     }
 
     /// Leaves every other type to the native provider. A bare name stands for every kind of that name.
@@ -141,7 +146,7 @@ impl Package {
     }
 
     pub fn route(&self, kind: TypeKind, name: &str) -> Option<&Arc<Route>> {
-        self.routes.get(&kind)?.get(name)?.as_ref().as_ref()
+        self.routes.get(&kind)?.get(name)?.as_ref().as_ref().ok()
     }
 
     pub fn labelled(&self, label: &str) -> Option<&Arc<Route>> {
@@ -150,7 +155,7 @@ impl Package {
     }
 
     pub fn routes_of(&self, kind: TypeKind) -> impl Iterator<Item = &Arc<Route>> {
-        self.routes.get(&kind).into_iter().flat_map(BTreeMap::values).filter_map(|route| route.as_ref().as_ref())
+        self.routes.get(&kind).into_iter().flat_map(BTreeMap::values).filter_map(|route| route.as_ref().as_ref().ok())
     }
 
     pub fn routes(&self) -> impl Iterator<Item = &Arc<Route>> {

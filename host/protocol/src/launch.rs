@@ -74,9 +74,7 @@ pub async fn serve() -> Result<ExitCode> {
             _ = heartbeat.tick() => if parent_id() != parent || has_shut_down() && connections.is_empty() { break },
         }
     }
-    let server = opening.await.context("the package could not be opened")?;
-    server.end().await;
-    server.leak_package();
+    opening.await.context("the package could not be opened")?.end().await;
     Ok(ExitCode::SUCCESS)
 }
 

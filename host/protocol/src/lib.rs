@@ -9,6 +9,7 @@ pub mod overrides;
 mod plan_notes;
 mod private;
 mod rpc;
+mod schema_answers;
 mod server;
 mod socket;
 mod tls;
@@ -16,7 +17,7 @@ mod values;
 mod wire_schema;
 
 pub use launch::{is_launched_by_terraform, serve};
-pub use wire_schema::fixed_answers;
+pub use schema_answers::draft_package;
 
 #[allow(clippy::enum_variant_names)]
 pub mod wire {

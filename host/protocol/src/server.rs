@@ -22,7 +22,7 @@ use crate::grpc::{Replies, Service, one};
 use crate::overlay::{self, Relay};
 use crate::overrides::Overrides;
 use crate::rpc::Calls;
-use crate::{values, wire};
+use crate::{schema_answers, values, wire};
 
 pub struct Server {
     /// A provider that cannot start still answers, so that the user reads why.
@@ -34,7 +34,7 @@ pub struct Server {
 }
 
 async fn start(folder: &Path) -> Result<Calls> {
-    let mut package = Package::running(folder)?;
+    let mut package = Package::installed(folder)?;
     let overrides = Overrides::load()?.only_for(&package);
     overrides.apply(&mut package).await?;
     Ok(Calls::new(Runner::from_environment(package)?, overrides))
@@ -72,11 +72,6 @@ impl Server {
         self.relay.shut_down().await;
     }
 
-    /// Terraform waits for the exit, and freeing every schema and plugin first would only delay that.
-    pub fn leak_package(&self) {
-        self.started.iter().for_each(|calls| std::mem::forget(calls.runner.provider.package.clone()));
-    }
-
     /// Terraform waits for this answer, but not long for the exit.
     async fn shut_down(&self) {
         self.end().await;
@@ -106,12 +101,10 @@ impl Service for Server {
             (_, Ok(calls)) => calls,
         };
         let failed = |cause: anyhow::Error| Status::invalid_argument(format!("{cause:#}"));
+        if let Some(schemas) = schema_answers::answer(calls.package(), method, calls.plans_destroy()).map_err(failed)? {
+            return Ok(one(schemas));
+        }
         if let Some(native) = &calls.package().overlay {
-            if let Some(schema) =
-                overlay::schema(calls.package(), native, method, calls.plans_destroy()).map_err(failed)?
-            {
-                return Ok(one(schema));
-            }
             if !overlay::is_ours(calls.package(), method, &request) {
                 return self.relay.pass(&calls.runner, native, method, messages).await;
             }

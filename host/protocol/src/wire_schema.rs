@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use prost::Message;
 use tfwasm_core::kind::TypeKind;
 use tfwasm_core::plan::legacy;
 use tfwasm_core::schema::identity_type;
@@ -11,14 +10,6 @@ use tfwasm_model::schema::{Attribute, Attributes, Mode, Nested, Nesting, Schema,
 use tfwasm_package::{Package, Route};
 
 use crate::wire;
-
-/// What a package with no native provider stores.
-pub fn fixed_answers(package: &Package) -> Vec<(&'static str, Vec<u8>)> {
-    vec![
-        ("GetProviderSchema", provider(package, true).encode_to_vec()),
-        ("GetResourceIdentitySchemas", identities(package).encode_to_vec()),
-    ]
-}
 
 /// Deletes are planned only with `plans_destroy`.
 pub fn provider(package: &Package, plans_destroy: bool) -> wire::SchemaResponse {

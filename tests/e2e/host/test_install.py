@@ -205,7 +205,8 @@ def test_of_installs_at_once_one_wins_whole(built, edited, tmp_path):
         runs = list(pool.map(lambda manifest: built.run("install", manifest, "--mirror", mirror), manifests))
 
     assert sum(run.out.startswith("Installed") for run in runs) == 1
-    assert contents(mirror).keys() == contents(built.mirror).keys()
+    built.run("install", edited, "--mirror", tmp_path / "other").ok()
+    assert contents(mirror) in (contents(built.mirror), contents(tmp_path / "other"))
     for manifest, run in zip(manifests, runs, strict=True):
         run.ok() if manifest.read_text() == (package(mirror) / "tfwasm.toml").read_text() else run.fails("--force")
 
@@ -239,6 +240,34 @@ def test_the_stored_answers_about_schemas_are_the_ones_that_would_be_made(built,
     [schemas] = stored["provider_schemas"].values()
     assert "probe_thing" in schemas["resource_schemas"]
     assert schemas["resource_identity_schemas"]
+
+
+def with_edited_schema(built, tmp_path, change):
+    mirror = shutil.copytree(built.mirror, tmp_path / "mirror")
+    file = package(mirror) / "tfwasm.json"
+    index = json.loads(file.read_text())
+    change(index["plugins"]["probe"]["schemas"]["resources"]["probe_thing"])
+    file.write_text(json.dumps(index))
+    return mirror
+
+
+def test_stored_answers_are_used_only_with_the_index_that_they_were_made_from(built, probe, tmp_path):
+    extra = {"type": "number", "mode": "optional", "local": True}
+    mirror = with_edited_schema(built, tmp_path, lambda schema: schema["attributes"].update(ratio=extra))
+
+    spaces = [probe(things(["one"]), mirror=each) for each in (built.mirror, mirror)]
+    intact, changed = (space.run("providers", "schema", "-json", TF_LOG="DEBUG").ok() for space in spaces)
+
+    assert "every schema is read" not in intact.err
+    assert "every schema is read" in changed.err
+    assert '"ratio"' not in intact.out
+    assert '"ratio"' in changed.out
+
+
+def test_a_damaged_schema_is_named_with_the_remedy(built, probe, tmp_path):
+    mirror = with_edited_schema(built, tmp_path, lambda schema: schema.update(attributes=7))
+
+    probe(things(["one"]), mirror=mirror).run("validate").fails("is damaged", "probe_thing", "--force")
 
 
 def test_a_running_provider_survives_the_rewriting_of_its_package(api, built, probe, tmp_path):

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use tfwasm_core::codec::json;
 use tfwasm_core::kind::TypeKind;
 use tfwasm_manifest::address::platform;
-use tfwasm_package::layout::{self, Draft, Files, Survey};
+use tfwasm_package::layout::{self, Files, Survey};
 use tfwasm_package::network_mirror::lock_hash;
 use tfwasm_package::{Bundle, Package, Source, mirror};
 use tfwasm_protocol::overlay;
@@ -145,7 +145,7 @@ fn unfit(package: &Package, survey: &Survey, version: &str, used: &BTreeSet<Stri
 /// Exactly these labels are routed, or with none, all types and no native provider.
 async fn make(source: &Source, native: &Locked, over: Option<(&Survey, &BTreeSet<String>)>) -> Result<Files> {
     let make = async {
-        let mut draft = Draft::new(source, &[], tfwasm_protocol::fixed_answers).await?;
+        let mut draft = tfwasm_protocol::draft_package(source, &[]).await?;
         if let Some((_, routed)) = over {
             let others: Vec<String> =
                 draft.package.routes().map(|route| route.label()).filter(|label| !routed.contains(label)).collect();

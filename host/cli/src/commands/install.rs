@@ -97,7 +97,7 @@ impl Contents {
             );
         }
         let make = async {
-            let mut draft = layout::Draft::new(&source, &self.route, tfwasm_protocol::fixed_answers).await?;
+            let mut draft = tfwasm_protocol::draft_package(&source, &self.route).await?;
             let survey = match &self.over {
                 Some(native) => Some(self.fit(&mut draft, overlay::survey(native).await?)?),
                 None => None,

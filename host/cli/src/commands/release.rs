@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use tfwasm_package::layout::Draft;
 use tfwasm_package::registry::{self, Release};
 use tfwasm_package::{Bundle, Executable, network_mirror};
 
@@ -55,7 +54,7 @@ impl ReleaseProvider {
             );
         }
         let source = crate::compile::fresh_source(&self.provider, bundle)?;
-        let (draft, mut zips) = (Draft::new(&source, &[], tfwasm_protocol::fixed_answers).await?, BTreeMap::new());
+        let (draft, mut zips) = (tfwasm_protocol::draft_package(&source, &[]).await?, BTreeMap::new());
         for executable in &executables {
             let platform = executable.platform();
             let zip = async {

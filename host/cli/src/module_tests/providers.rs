@@ -9,7 +9,7 @@ use base64::prelude::*;
 use serde::{Deserialize, Serialize};
 use tfwasm_core::limits;
 use tfwasm_manifest::address::Address;
-use tfwasm_package::layout::{self, Draft, Survey};
+use tfwasm_package::layout::{self, Survey};
 use tfwasm_package::mirror::Mirror;
 use tfwasm_package::{Bundle, Package, Source};
 use tfwasm_protocol::overlay;
@@ -183,8 +183,7 @@ impl Provider {
         } else {
             let source =
                 if self.routes.is_empty() { Source::relay(name, bundle)? } else { Source::bundled(name, bundle)? };
-            let (mut draft, survey) =
-                (Draft::new(&source, &[], tfwasm_protocol::fixed_answers).await?, self.native_survey()?);
+            let (mut draft, survey) = (tfwasm_protocol::draft_package(&source, &[]).await?, self.native_survey()?);
             if survey.is_some() {
                 draft.leave_out(Vec::from_iter(
                     draft.package.routes().map(|route| route.label()).filter(|label| !self.routes.contains(label)),

@@ -19,9 +19,9 @@ use tfwasm_core::kind::TypeKind;
 use tfwasm_manifest::Manifest;
 use tfwasm_model::schema::object_type;
 use tfwasm_model::{Type, Value};
-use tfwasm_package::{Overlay, Package};
+use tfwasm_package::Package;
 
-use crate::{values, wire, wire_schema};
+use crate::{values, wire};
 
 pub use binary::{keep_native, verified};
 pub(crate) use relay::Relay;
@@ -60,24 +60,6 @@ pub fn is_ours(package: &Package, method: &str, request: &Bytes) -> bool {
         _ => return false,
     };
     package.route(kind, &name()).is_some()
-}
-
-/// The stored answers of the native provider, with ours appended: in a map, the later entry wins.
-pub fn schema(package: &Package, overlay: &Overlay, method: &str, plans_destroy: bool) -> Result<Option<Vec<u8>>> {
-    let (stored, ours) = match method {
-        "GetProviderSchema" => (
-            overlay.schema()?,
-            wire::SchemaResponse {
-                provider: None,
-                provider_meta: None,
-                ..wire_schema::provider(package, plans_destroy)
-            }
-            .encode_to_vec(),
-        ),
-        "GetResourceIdentitySchemas" => (overlay.identities()?, wire_schema::identities(package).encode_to_vec()),
-        _ => return Ok(None),
-    };
-    Ok(Some([stored, ours].concat()))
 }
 
 /// The native provider's block, cut down to the settings that the manifest knows.

@@ -51,14 +51,9 @@ impl Calls {
 
     /// None for a method that no plugin can serve.
     pub async fn answer(self: &Arc<Self>, method: &str, request: Bytes) -> Result<Option<Replies>> {
-        if let Some(stored) = self.package().answers.as_ref().and_then(|answers| answers.to(method)) {
-            return Ok(Some(one(stored)));
-        }
         Ok(Some(one(match method {
             "ListResource" => return self.list(Message::decode(request)?).map(Some),
             "InvokeAction" => return self.invoke(Message::decode(request)?).map(Some),
-            "GetProviderSchema" => wire_schema::provider(self.package(), self.plans_destroy()).encode_to_vec(),
-            "GetResourceIdentitySchemas" => wire_schema::identities(self.package()).encode_to_vec(),
             "GetFunctions" => {
                 wire::FunctionsResponse { functions: wire_schema::functions(self.package()) }.encode_to_vec()
             }
