@@ -4,6 +4,7 @@ use tfwasm_core::codec::{ExtraKeys, conform, with_empty_blocks};
 use tfwasm_core::diagnostic::{Cause, Diagnostic, Failure, FailureKind};
 use tfwasm_core::limits;
 use tfwasm_core::text::{excerpt, printable};
+use tfwasm_mapping::Gone;
 use tfwasm_model::Value;
 
 use super::Session;
@@ -20,8 +21,7 @@ impl Session {
         self.call.lock().secret_replies.iter().for_each(|reply| self.secrets.learn(reply));
         failure.message = self.shown(&failure.message, limits::MESSAGE_LENGTH);
         let last_calls = &self.call.lock().last_calls;
-        let could_mean_gone =
-            |call: &LastCall| call.status.is_some_and(|status| !matches!(status, 401 | 403 | 407 | 408 | 429 | 500..));
+        let could_mean_gone = |call: &LastCall| call.status.is_some_and(Gone::may_have);
         if failure.is_gone() && !last_calls.is_empty() && !last_calls.iter().any(could_mean_gone) {
             failure = Failure::new("The plugin took the object for gone, but the API did not say so.");
         }
