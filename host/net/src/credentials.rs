@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use parking_lot::Mutex;
 use tfwasm_core::http::Response;
-use tfwasm_core::secrets::{CREDENTIAL, Reach, Table, in_text_parts, spellings};
+use tfwasm_core::secrets::{CREDENTIAL, Reach, Table, holds_credential, in_text_parts, spellings};
 
 /// A shorter credential may be an ordinary word in ordinary data.
 pub const SHORTEST_IN_DATA: usize = 12;
@@ -42,7 +42,7 @@ impl Credentials {
         if text.len() < SHORTEST_IN_DATA || self.conceal(text, SHORTEST_IN_DATA, &[]).is_none() {
             return Vec::new();
         }
-        let is_in_text = |one: &&String| table([*one].into_iter()).replace_escaped(text).is_some();
+        let is_in_text = |one: &&String| holds_credential(text, one);
         self.0.lock().all.iter().filter(|one| one.len() >= SHORTEST_IN_DATA).filter(is_in_text).cloned().collect()
     }
 

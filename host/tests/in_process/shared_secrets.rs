@@ -46,3 +46,27 @@ fn only_an_id_that_the_api_chose_gets_a_name_and_later_processes_use_the_same() 
     let ids = Vec::from_iter(records.iter().filter_map(|record| record.state()["id"].as_str()));
     assert_eq!(ids, ["__hidden_id_1__", "__secret_1__", "__hidden_id_1__"]);
 }
+
+#[test]
+fn a_hidden_id_that_the_api_gave_as_a_number_has_one_stand_in_everywhere() {
+    let theirs = Secrets::default();
+    theirs.learn(&"73915528".into());
+    let digests = SharedSecrets::new("shop", false).learn(&theirs);
+    let create = |id: u32| {
+        let answered = json!({ "status": 200, "json": { "id": id } });
+        let exchanges = json!([
+            { "operation": "POST /things", "request": { "path": "/things" }, "response": answered },
+            { "operation": "GET /things/{id}", "request": { "path": format!("/things/{id}") }, "response": answered },
+        ]);
+        let result = json!({ "state": { "id": id.to_string() } });
+        let record =
+            json!({ "kind": "create", "type": "thing", "inputs": {}, "exchanges": exchanges, "result": result });
+        serde_json::from_value(record).unwrap()
+    };
+
+    let redacted = SharedSecrets::new("shop", false).redact(vec![create(73915528)], digests.lines().collect());
+
+    let record = redacted.unwrap().0.remove(0);
+    assert!(!serde_json::to_string(&record).unwrap().contains("73915528"));
+    assert_eq!(record.with_stand_ins(), create(64001));
+}

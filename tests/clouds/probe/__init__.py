@@ -22,6 +22,7 @@ from clouds.kit import Cloud, Request, Response, reply
 TOKEN = 'credential/Aa+Bb=Cc&Dd"credential-end'
 ISSUED = 'issued-key/Ee+Ff=Gg&Hh"issued-end'
 SESSION = 'session-key/Ii+Jj=Kk&Ll"session-end'
+SERIAL = 86420975
 PAGE = 2
 GRAPH = graphql.build_schema("type Query { count: Int } type Mutation { touch: Int, purge: Int }")
 
@@ -43,7 +44,7 @@ def assigned(kind: str, given: Object, number: int) -> Object:
         case "nameless" | "ip":
             return {"address": address}
         case "vault":
-            return {"issued": ISSUED, "session": SESSION}
+            return {"issued": ISSUED, "session": SESSION} | ({"serial": SERIAL} if "code" in given else {})
         case _ if kind.startswith("account"):
             return {"issued": f"0f1e2d3c4b5a69788796a5b4c3d2e1f{number}", "revision": 1}
         case "target_group":

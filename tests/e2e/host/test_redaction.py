@@ -6,8 +6,8 @@ import re
 import threading
 
 from clouds.kit import Response
-from clouds.probe import ISSUED, SESSION, TOKEN
-from e2e.host.support import PATIENCE, Script, amended, block, diagnostics, refuse, things
+from clouds.probe import ISSUED, SERIAL, SESSION, TOKEN
+from e2e.host.support import HEADER, PATIENCE, Script, amended, block, diagnostics, refuse, tfwasm, things
 from e2e.host.traces import traces
 
 GIVEN = {
@@ -48,6 +48,59 @@ def test_planted_secrets_are_in_no_cassette_log_or_error(api, probe, tmp_path):
         assert "cassette" not in "".join(diagnostics(run).values())
         if number == 0:
             assert replayed.instances()["probe_vault.sound"]["password"] == others["password"]
+
+
+def assert_lacks(folder, *numbers):
+    recorded = "".join(file.read_text() for file in folder.rglob("probe.json"))
+    assert "_number__" in recorded
+    assert [number for number in numbers if str(number) in recorded] == []
+
+
+def test_sensitive_numbers_are_in_no_cassette_and_it_still_replays(probe, tmp_path):
+    def config(code):
+        listing = block("request", "all", mode="data", path="/v1/vault", depends_on=["probe_vault.one"])
+        return block("vault", "one", name="one", code=code) + listing
+
+    live, replayed = probe(""), probe("", online=False)
+    steps = [(["apply"], 73915528, 4711), (["apply"], 19283746, 5822), (["apply", "-destroy"], 19283746, 5822)]
+    for number, (command, real, other) in enumerate(steps):
+        folder = tmp_path / str(number)
+        live.write(config(real))
+        live.run(*command, "-auto-approve", TFWASM_RECORD=str(folder)).ok()
+        assert_lacks(folder, 73915528, 19283746, SERIAL)
+
+        replayed.write(config(other))
+        replayed.run(*command, "-auto-approve", TFWASM_REPLAY=str(folder)).ok()
+        if "-destroy" not in command:
+            vault = replayed.instances()["probe_vault.one"]
+            assert vault["code"] == other
+            assert 64001 <= vault["serial"] <= 64999
+
+
+def test_an_import_of_a_sensitive_number_replays(probe, tmp_path):
+    config, folder = block("vault", "one", name="one", code=4711), tmp_path / "cassette"
+    made = probe(config)
+    made.apply().ok()
+    config += f'import {{\n  to = probe_vault.one\n  id = "{made.instances()["probe_vault.one"]["id"]}"\n}}\n'
+
+    probe(config).apply(TFWASM_RECORD=str(folder)).ok()
+
+    assert_lacks(folder, 4711, SERIAL)
+    assert "1 imported, 0 added, 0 changed" in probe(config, online=False).apply(TFWASM_REPLAY=str(folder)).ok().out
+
+
+def test_a_scenario_with_a_sensitive_number_replays_without_terraform(api, built, tmp_path):
+    project = built.copy(tmp_path / "probe").parent
+    scenario = project / "scenarios/vault"
+    scenario.mkdir(parents=True)
+    (scenario / "main.tf").write_text(HEADER + block("vault", "one", name="one", code=4711))
+    steps = '[[step]]\nname = "create"\n[[step]]\nname = "destroy"\ndestroy = true\n'
+    (scenario / "scenario.toml").write_text('format = 2\nprovider = "../../tfwasm.toml"\n' + steps)
+
+    tfwasm("test", "--record", cwd=project, **api.environment(), **built.cache).ok()
+
+    assert_lacks(scenario, 4711, SERIAL)
+    tfwasm("test", cwd=project, **built.cache).ok()
 
 
 def test_a_replay_that_differs_shows_no_secret(probe, tmp_path):

@@ -194,7 +194,7 @@ pub async fn check(package: Package, scenarios: &[Scenario], report: &mut Report
         let cassettes = scenario
             .cassettes(provider.package.manifest.name())
             .with_context(|| format!("the scenario {} cannot be checked", scenario.folder.display()))?;
-        for record in cassettes.into_iter().flat_map(|(_, cassette)| cassette.operations) {
+        for record in cassettes.into_iter().flat_map(|(_, cassette)| cassette.operations).map(Record::with_stand_ins) {
             if record.is_of_a_plugin() {
                 let operation = operation_of(&provider, &record)?;
                 let label = provider.route(&operation).map(|route| route.label()).unwrap_or_default();

@@ -42,7 +42,9 @@ pub async fn replay(provider: &Arc<Provider>, scenario: &Scenario, cassettes: &P
             records.retain(|record| record.is_of_a_plugin());
             let count = records.len();
             for record in records {
-                replay_one(&provider, record).await.with_context(|| format!("in the cassette {name}"))?;
+                replay_one(&provider, record.with_stand_ins())
+                    .await
+                    .with_context(|| format!("in the cassette {name}"))?;
             }
             anyhow::Ok(count)
         })

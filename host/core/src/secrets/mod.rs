@@ -2,16 +2,18 @@
 
 mod search;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tfwasm_model::Value;
 use tfwasm_model::schema::{Attribute, Attributes};
+use tfwasm_model::{Number, Value};
 
 use crate::nested::elements;
 
-pub use search::{CREDENTIAL, Reach, SHORT, Table, holds_credential_placeholder, in_text_parts, replace, spellings};
+pub use search::{
+    CREDENTIAL, Reach, SHORT, Table, holds_credential, holds_credential_placeholder, in_text_parts, replace, spellings,
+};
 
 /// The secrets of one operation, numbered in the order in which they were learnt.
 #[derive(Default)]
@@ -30,8 +32,8 @@ pub struct Secrets {
 #[derive(Default)]
 struct Known {
     numbers: HashMap<String, usize>,
-    /// Sensitive numbers, which only a message can do without.
-    numerals: Vec<String>,
+    /// Sensitive numbers so short that in data they could be any count or flag.
+    numerals: BTreeSet<String>,
     /// Each is made on first need, and again after each new secret.
     for_data: Option<Arc<Table>>,
     for_messages: Option<Arc<Table>>,
@@ -66,6 +68,15 @@ pub fn is_placeholder(text: &str) -> bool {
     text.strip_prefix("__secret_")
         .and_then(|rest| rest.strip_suffix("__"))
         .is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
+/// Of the text that takes a number's place, the number of its secret's [`placeholder`].
+pub fn hidden_number(text: &str) -> Option<usize> {
+    text.strip_prefix("__secret_")?.strip_suffix("_number__")?.parse().ok()
+}
+
+fn is_telling(number: &Number) -> bool {
+    number.as_str().bytes().filter(u8::is_ascii_digit).count() >= search::TINY
 }
 
 /// APIs spell `client_secret` as `clientSecret` or `ClientSecret` too.
@@ -158,14 +169,18 @@ impl Secrets {
     pub fn learn(&self, value: &Value) {
         value.children().for_each(|child| self.learn(child));
         let known = &mut *self.known.lock();
-        match value.untyped() {
-            Value::String(secret) if !secret.is_empty() && !known.numbers.contains_key(secret) => {
-                known.numbers.insert(secret.clone(), self.taken + known.numbers.len() + 1);
-            }
-            Value::Number(number) if !known.numerals.iter().any(|numeral| numeral == number.as_str()) => {
-                known.numerals.push(number.to_string());
-            }
+        let secret = match value.untyped() {
+            Value::String(secret) => secret,
+            Value::Number(number) => number.as_str(),
             _ => return,
+        };
+        if secret.is_empty() || known.numbers.contains_key(secret) {
+            return;
+        }
+        if matches!(value.untyped(), Value::Number(number) if !is_telling(number)) {
+            known.numerals.insert(secret.into());
+        } else {
+            known.numbers.insert(secret.into(), self.taken + known.numbers.len() + 1);
         }
         (known.for_data, known.for_messages) = (None, None);
     }
@@ -200,6 +215,18 @@ impl Secrets {
 
     pub fn redact_value(&self, value: &Value) -> Value {
         let table = self.table(Reach::Data);
-        value.map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| replace(text, &table).into()))
+        self.redact_leaves(value, |text| replace(text, &table))
+    }
+
+    /// With the caller's way of redacting text.
+    pub fn redact_leaves(&self, value: &Value, redact: impl Fn(&str) -> String) -> Value {
+        value.map_leaves(&mut |leaf| match leaf {
+            Value::String(text) => redact(text).into(),
+            Value::Number(number) if is_telling(number) => match self.known.lock().numbers.get(number.as_str()) {
+                Some(secret) => format!("__secret_{secret}_number__").into(),
+                None => leaf.clone(),
+            },
+            _ => leaf.clone(),
+        })
     }
 }

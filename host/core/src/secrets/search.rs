@@ -10,7 +10,7 @@ use base64::prelude::*;
 /// A shorter secret could be part of any word, so it is replaced only where it stands on its own.
 pub const SHORT: usize = 8;
 /// A shorter one could be any word or number, so in data it is replaced only where it is a whole value.
-const TINY: usize = 4;
+pub(super) const TINY: usize = 4;
 /// What a plugin sees of a credential that an API has echoed.
 pub const CREDENTIAL: &str = "__credential__";
 
@@ -25,6 +25,11 @@ pub fn holds_credential_placeholder(text: &str) -> bool {
     static SPELLINGS: LazyLock<Vec<String>> =
         LazyLock::new(|| vec!["__credential_".into(), BASE64_STANDARD.encode(CREDENTIAL), hex::encode(CREDENTIAL)]);
     SPELLINGS.iter().any(|spelling| text.contains(spelling))
+}
+
+/// For one credential. A [`Table`] is quicker for many.
+pub fn holds_credential(text: &str, credential: &str) -> bool {
+    replace_in_any_encoding(text, &spellings(credential, CREDENTIAL), Reach::Data).is_some()
 }
 
 /// Changes the parts of a body that are text, and keeps the other bytes.

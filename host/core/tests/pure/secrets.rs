@@ -2,6 +2,7 @@
 
 use base64::prelude::*;
 use tfwasm_core::secrets::Secrets;
+use tfwasm_model::Value;
 
 fn knowing(secret: &str) -> Secrets {
     let secrets = Secrets::default();
@@ -57,8 +58,20 @@ fn a_message_hides_a_short_secret_wherever_it_is_a_word() {
         "the PIN __secret_1__ is wrong; see the catalog"
     );
     let secrets = Secrets::default();
-    secrets.learn(&4711.into());
-    assert_eq!(secrets.redact("4711 is not below 47110"), "__secret_0__ is not below 47110");
+    secrets.learn(&471.into());
+    assert_eq!(secrets.redact("471 is not below 4710"), "__secret_0__ is not below 4710");
+}
+
+#[test]
+fn a_secret_of_four_digits_is_hidden_as_a_number_and_as_text_however_it_was_learnt() {
+    for learnt in [Value::from(4711), "4711".into()] {
+        let secrets = Secrets::default();
+        secrets.learn(&Value::List(vec![learnt, 1.into()]));
+        let found = Value::List(vec![4711.into(), "/pins/4711".into(), 47110.into(), 1.into()]);
+        let hidden =
+            Value::List(vec!["__secret_1_number__".into(), "/pins/__secret_1__".into(), 47110.into(), 1.into()]);
+        assert_eq!(secrets.redact_value(&found), hidden);
+    }
 }
 
 #[test]

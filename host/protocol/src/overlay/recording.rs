@@ -9,7 +9,7 @@ use tfwasm_core::kind::TypeKind;
 use tfwasm_core::nested::{beside, elements, map_elements};
 use tfwasm_core::operation::{Inputs, Kind, Operation, Outcome};
 use tfwasm_core::plan::generate;
-use tfwasm_core::secrets::{CREDENTIAL, Reach, RedactedName, Secrets, Table, spellings};
+use tfwasm_core::secrets::{RedactedName, Secrets, holds_credential};
 use tfwasm_model::Value;
 use tfwasm_model::schema::{Attribute, Attributes, Mode, Nesting};
 use tfwasm_package::Overlay;
@@ -137,7 +137,7 @@ impl NativeCalls {
         // Only those that it holds, so that the placeholders' numbers do not depend on the environment.
         let text = serde_json::to_string(&record)?;
         for credential in &self.block.lock().credentials {
-            if Table::new(spellings(credential, CREDENTIAL), Reach::Data).replace_escaped(&text).is_some() {
+            if holds_credential(&text, credential) {
                 secrets.learn(&credential.as_str().into());
             }
         }

@@ -330,7 +330,7 @@ impl Answer {
         let redact = |text: &str| {
             if *status >= 400 && text.contains(' ') { secrets.redact(text) } else { secrets.redact_data(text) }
         };
-        *json = json.map_leaves(&mut |leaf| leaf.as_str().map_or_else(|| leaf.clone(), |text| redact(text).into()));
+        *json = secrets.redact_leaves(json, redact);
         headers.values_mut().chain([text]).for_each(|text| *text = redact(text));
         *base64 = in_packed_text(base64, redact);
     }

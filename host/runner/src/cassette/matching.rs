@@ -9,11 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use tfwasm_core::nested::map_elements;
 use tfwasm_core::operation::Kind;
 use tfwasm_core::plan::compare::counterparts;
-use tfwasm_core::secrets::{self, Reach, SHORT, Table, is_placeholder, spellings};
+use tfwasm_core::secrets::{self, Reach, SHORT, Table, hidden_number, is_placeholder, placeholder, spellings};
 use tfwasm_model::Value;
 use tfwasm_model::schema::{Attribute, Attributes};
 
 use super::format::{Answer, Record, in_packed_text};
+use super::stand_ins::is_stand_in;
 
 /// The longest interchangeable value that is looked for inside other text.
 const LONGEST_INTERCHANGEABLE: usize = 300;
@@ -38,7 +39,7 @@ pub fn interchangeable_values(records: &[Record]) -> BTreeSet<String> {
     found
 }
 
-/// The configuration, with the state's placeholder wherever that has one in place of configured text.
+/// The configuration, with the state's placeholder or stand-in wherever that has one in place of a configured value.
 pub fn with_prior_placeholders(attributes: &Attributes, prior: &Value, config: &Value) -> Value {
     let member = |name: &String, attribute: &Attribute| match (&attribute.nested, &prior[name], &config[name]) {
         (Some(nested), old, new) => {
@@ -48,12 +49,19 @@ pub fn with_prior_placeholders(attributes: &Attributes, prior: &Value, config: &
             })
         }
         (None, old @ Value::String(text), Value::String(_)) if is_placeholder(text) => old.clone(),
+        (None, old, Value::Number(_)) if attribute.sensitive && is_stand_in(old) => old.clone(),
         (None, _, new) => new.clone(),
     };
     attributes.iter().map(|(name, attribute)| (name.clone(), member(name, attribute))).collect()
 }
 
 impl Bindings {
+    /// With these for the placeholders that are not bound.
+    pub(super) fn or(self, mut others: BTreeMap<String, String>) -> Bindings {
+        others.extend(self.0);
+        Bindings(others)
+    }
+
     /// Whether the two are the same, binding what it must. A failure may leave bindings behind.
     pub fn unify(&mut self, recorded: &Value, now: &Value, interchangeable: &BTreeSet<String>) -> bool {
         // Text that holds a secret can be judged only once the secret has been seen whole.
@@ -84,6 +92,10 @@ impl Bindings {
                     }
                 };
                 fits.then_some(self)
+            }
+            (Value::String(recorded), Value::Number(now)) => {
+                let bound = self.0.entry(placeholder(hidden_number(recorded)?)).or_insert_with(|| now.to_string());
+                (bound == now.as_str()).then_some(self)
             }
             (Value::Map(recorded), Value::Map(now)) if recorded.keys().eq(now.keys()) => recorded
                 .values()
@@ -175,7 +187,12 @@ impl Bindings {
     }
 
     pub fn restore(&self, recorded: &Value) -> Value {
-        self.to_today(|plain| plain).value(recorded)
+        self.to_today(|plain| plain).value(&self.with_numbers(recorded))
+    }
+
+    fn with_numbers(&self, recorded: &Value) -> Value {
+        let bound = |leaf: &Value| self.0.get(&placeholder(hidden_number(leaf.as_str()?)?))?.parse().ok();
+        recorded.map_leaves(&mut |leaf| bound(leaf).map_or_else(|| leaf.clone(), Value::Number))
     }
 
     pub fn restore_answer(&self, recorded: &Answer) -> Answer {
@@ -183,7 +200,7 @@ impl Bindings {
             true => self.to_today(|plain| plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")),
             false => self.to_today(|plain| plain),
         };
-        let json = translation.value(&recorded.json);
+        let json = translation.value(&self.with_numbers(&recorded.json));
         let headers = recorded.headers.iter().map(|(name, value)| (name.clone(), translation.text(value))).collect();
         let base64 = in_packed_text(&recorded.base64, |text| translation.text(text));
         Answer { status: recorded.status, json, headers, text: translation.text(&recorded.text), base64 }

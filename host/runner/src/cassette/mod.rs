@@ -10,6 +10,7 @@ mod recorder;
 mod recording;
 mod replay;
 mod shared_secrets;
+mod stand_ins;
 
 pub use format::{Answer, Cassette, Exchange, Fact, Origin, Record, request_value, without_nulls};
 pub use player::{Player, forget_claims, unclaimed};

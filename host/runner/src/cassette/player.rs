@@ -117,12 +117,12 @@ impl Player {
     /// each for what is configured in its place, unless the recording went on to update the object.
     pub fn prepare_plan(&self, attributes: &Attributes, Operation { type_name, inputs, .. }: &mut Operation) {
         let config = with_prior_placeholders(attributes, &inputs.prior, &inputs.config);
-        let updates_it = |record: &Record| {
-            record.kind == Kind::Update
-                && record.type_name == *type_name
-                && record.inputs.prior == without_nulls(&inputs.prior)
+        let is_updated = |loaded: &Loaded| {
+            let prior = without_nulls(&inputs.prior);
+            let is_update = |record: &&Record| record.kind == Kind::Update && record.type_name == *type_name;
+            loaded.records.iter().filter(is_update).any(|record| loaded.unified(&record.inputs.prior, &prior).is_some())
         };
-        if config != inputs.config && self.loaded().is_ok_and(|loaded| !loaded.records.iter().any(updates_it)) {
+        if config != inputs.config && self.loaded().is_ok_and(|loaded| !is_updated(loaded)) {
             inputs.config = config;
         }
     }

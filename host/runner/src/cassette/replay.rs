@@ -55,6 +55,7 @@ impl Replay {
     }
 
     pub(super) fn bound(mut record: Record, bindings: Bindings) -> Replay {
+        let bindings = bindings.or(record.stand_ins());
         let unused = std::mem::take(&mut record.exchanges).into();
         Replay {
             record,
@@ -113,7 +114,7 @@ impl Replay {
     }
 }
 
-/// A secret number is stored as a placeholder. One that nothing has bound becomes 0.
+/// Where no plugin runs, a secret number is stored as text, however short it is. One that nothing has bound becomes 0.
 fn with_numbers(ty: &Type, value: &Value) -> Value {
     let inside = |step: &str, member: &Value| ty.at(step).map_or_else(|| member.clone(), |ty| with_numbers(ty, member));
     match (ty, value) {

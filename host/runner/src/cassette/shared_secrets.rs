@@ -67,7 +67,9 @@ impl SharedSecrets {
             return Ok((records, new_lines));
         }
         for record in &records {
-            texts.extend(texts_of(record)?);
+            let record = serde_json::to_value(record)?;
+            collect_texts(&record, &mut texts);
+            collect_numbers(&record, &mut texts);
         }
         let of_others = lines.iter().filter_map(|line| occurrence(line, &texts)).map(String::from);
         let mut all: BTreeSet<String> = of_others.chain(self.known.iter().cloned()).collect();
@@ -106,7 +108,7 @@ fn new_ids(record: &Record, secrets: &BTreeSet<String>) -> Result<BTreeSet<Strin
         was_given |= has_id(&texts_of(&exchange.request)?) && !has_id(&answered);
         answered.extend(texts_of(&exchange.response)?);
     }
-    // A plugin makes the others again in a replay.
+    // A plugin makes the others again in a replay, also one that the API gave as a number.
     let is_new = |text: &String| !was_given && text.contains(id) && (record.native || answered.contains(text));
     Ok(results.into_iter().filter(|text| secrets.contains(text) && is_new(text)).collect())
 }
@@ -141,6 +143,15 @@ fn collect_texts(value: &Value, texts: &mut BTreeSet<String>) {
             texts.extend(binary.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
             members.values().for_each(|member| collect_texts(member, texts));
         }
+        _ => {}
+    }
+}
+
+fn collect_numbers(value: &Value, texts: &mut BTreeSet<String>) {
+    match value {
+        Value::Number(number) => _ = texts.insert(number.to_string()),
+        Value::Array(items) => items.iter().for_each(|item| collect_numbers(item, texts)),
+        Value::Object(members) => members.values().for_each(|member| collect_numbers(member, texts)),
         _ => {}
     }
 }

@@ -12,8 +12,8 @@ use crate::tfwasm::plugin::http::Request;
 pub fn create(planned: &Value) -> Result<Value> {
     let key = objects::create("probe_vault", planned)?;
     let stored = fetch(&request("GET", &format!("/v1/vault/{}", text(&key["id"]))))?;
-    let given = ["password", "pin", "passphrase", "note"].map(|name| text(&planned[name]));
-    let learnt = ["session", "issued"].map(|name| text(&stored[name]));
+    let given = ["password", "pin", "passphrase", "note", "code"].map(|name| text(&planned[name]));
+    let learnt = ["session", "issued", "serial"].map(|name| text(&stored[name]));
     let secrets: Vec<String> = given.into_iter().chain(learnt).filter(|secret| !secret.is_empty()).collect();
     secrets.iter().try_for_each(|secret| spread(secret))?;
     // The policy lets no slash into a path segment, and the others have one.
